@@ -1,0 +1,1 @@
+"""Model connections, the one gateway to models, and usage."""

@@ -1,0 +1,110 @@
+"""What is said to a model and what it says back, in no provider's words."""
+
+from typing import Annotated, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from tenants.errors import KoinonError
+
+Finish = Literal["stop", "length", "tool_calls", "refusal"]
+
+TOKENS_PER_IMAGE = 1600
+TOKENS_PER_TURN = 4
+
+
+class Image(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    media_type: str
+    data: bytes = Field(repr=False)
+
+
+class Question(BaseModel):
+    type: Literal["question"] = "question"
+    text: str
+    images: list[Image] = []
+
+
+class ToolCall(BaseModel):
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them: JSON, unless it made a mistake."""
+
+
+class Usage(BaseModel):
+    input_tokens: int
+    output_tokens: int
+    estimated: bool = False
+
+
+class Reply(BaseModel):
+    type: Literal["reply"] = "reply"
+    text: str = ""
+    reasoning: str = ""
+    tool_calls: list[ToolCall] = []
+    finish: Finish = "stop"
+    usage: Usage | None = None
+    replay: JsonValue = None
+    """What only this provider needs to get back, such as signatures. Store it and do not look inside."""
+
+
+class ToolResult(BaseModel):
+    type: Literal["tool_result"] = "tool_result"
+    call_id: str
+    name: str
+    content: str
+    is_error: bool = False
+
+
+Turn = Annotated[Question | Reply | ToolResult, Field(discriminator="type")]
+
+
+class Function(BaseModel):
+    name: str
+    description: str = ""
+    parameters: dict[str, JsonValue]
+
+
+class Prompt(BaseModel):
+    instructions: str = ""
+    turns: list[Turn]
+    functions: list[Function] = []
+    max_output_tokens: int | None = None
+    temperature: float | None = None
+
+
+class Sink(Protocol):
+    """Receives an answer while it is being written. No piece is empty."""
+
+    def text(self, piece: str) -> None: ...
+
+    def reasoning(self, piece: str) -> None: ...
+
+    def arguments(self, index: int, name: str, piece: str) -> None:
+        """More arguments of the call that will be `Reply.tool_calls[index]`."""
+
+    def retrying(self, error: KoinonError, wait: float) -> None:
+        """All that this call has given so far is void. It starts again in `wait` seconds."""
+
+
+def estimate_tokens(text: str) -> int:
+    """A count that errs on the high side: three ASCII characters a token, one for each CJK character."""
+    return (len(text.encode(errors="replace")) + 2) // 3
+
+
+def estimate_turn(turn: Turn) -> int:
+    match turn:
+        case Question():
+            content = estimate_tokens(turn.text) + TOKENS_PER_IMAGE * len(turn.images)
+        case Reply():
+            calls = "".join(call.name + call.arguments for call in turn.tool_calls)
+            content = estimate_tokens(turn.text + turn.reasoning + calls)
+        case ToolResult():
+            content = estimate_tokens(turn.content)
+    return content + TOKENS_PER_TURN
+
+
+def estimate_prompt(prompt: Prompt) -> int:
+    functions = "".join(function.model_dump_json() for function in prompt.functions)
+    return estimate_tokens(prompt.instructions + functions) + sum(map(estimate_turn, prompt.turns))
