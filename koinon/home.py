@@ -1,0 +1,136 @@
+"""The data folder of one installation: its secrets and where its services are. No Django here."""
+
+import base64
+import hashlib
+import os
+import re
+import secrets
+import socket
+import stat
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+SOURCE = Path(__file__).resolve().parent.parent
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8000
+# A socket's whole path must fit in about 104 bytes, and pass through several URL parsers.
+SOCKET_SAFE_PATH = re.compile(r"[\w./-]{1,76}", re.ASCII)
+
+
+class StartError(Exception):
+    """Koinon cannot start. The message names the cause and what to do about it."""
+
+
+def free_port() -> int:
+    with socket.create_server((DEFAULT_HOST, 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def write_private(file: Path, text: str, *, replace: bool = True) -> None:
+    """Write a 0600 file that readers see whole or not at all."""
+    file.parent.mkdir(mode=0o700, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=file.parent)
+    with open(descriptor, "w") as stream:
+        stream.write(text)
+        stream.flush()
+        os.fsync(descriptor)
+    if replace:
+        os.replace(draft, file)
+        return
+    with suppress(FileExistsError):  # The first writer wins.
+        os.link(draft, file)
+    os.unlink(draft)
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """KOINON_HOME; otherwise `.koinon` in a checkout, or the user's data folder."""
+        if chosen := os.environ.get("KOINON_HOME"):
+            path = Path(chosen)
+        elif (SOURCE / "manage.py").exists():
+            path = SOURCE / ".koinon"
+        else:
+            path = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "koinon"
+        path = path.expanduser().resolve()
+        try:
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StartError(
+                f"Cannot use {path} as the data folder ({error.strerror}). Set KOINON_HOME."
+            ) from error
+        return cls(path)
+
+    def folder(self, name: str) -> Path:
+        """A subfolder that other users cannot enter, whatever the home's own mode is."""
+        folder = self.path / name
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    @property
+    def secret_key(self) -> str:
+        return self._made_once("secrets/secret_key", lambda: secrets.token_urlsafe(50))
+
+    @property
+    def encryption_key(self) -> str:
+        """A Fernet key."""
+        return self._made_once(
+            "secrets/encryption_key", lambda: base64.urlsafe_b64encode(os.urandom(32)).decode()
+        )
+
+    @property
+    def database_url(self) -> str:
+        if external := os.environ.get("DATABASE_URL"):
+            return external
+        host = f"{self.short_path}/postgres".replace("/", "%2F")
+        return f"postgres://koinon@{host}:5432/koinon"
+
+    @property
+    def redis_url(self) -> str:
+        return os.environ.get("REDIS_URL") or f"unix://{self.short_path}/run/redis.sock"
+
+    @property
+    def builtin_model_url(self) -> str | None:
+        """None if `serve` switched it off. Before the first `serve` it counts as on."""
+        return self._made_once("run/model_url", lambda: f"http://127.0.0.1:{free_port()}") or None
+
+    @property
+    def listen_url(self) -> str:
+        """Where `serve` listens, or last did."""
+        return self._made_once("run/listen_url", lambda: f"http://{DEFAULT_HOST}:{DEFAULT_PORT}")
+
+    @property
+    def public_url(self) -> str:
+        return os.environ.get("KOINON_PUBLIC_URL", "").rstrip("/") or self.listen_url
+
+    def record_addresses(self, *, listen_url: str, builtin_model_url: str | None) -> None:
+        write_private(self.path / "run/listen_url", listen_url)
+        write_private(self.path / "run/model_url", builtin_model_url or "")
+
+    @property
+    def short_path(self) -> Path:
+        """The home itself, or a link to it if its path would not do for a unix socket."""
+        if SOCKET_SAFE_PATH.fullmatch(str(self.path)):
+            return self.path
+        links = Path(f"/tmp/koinon-{os.geteuid()}")  # noqa: S108 - its owner is checked below
+        links.mkdir(mode=0o700, exist_ok=True)
+        found = links.lstat()
+        if found.st_uid != os.geteuid() or found.st_mode != stat.S_IFDIR | 0o700:
+            raise StartError(f"{links} is not private. Remove it, or use a shorter KOINON_HOME.")
+        link = links / hashlib.sha256(bytes(self.path)).hexdigest()[:16]
+        with suppress(FileExistsError):
+            link.symlink_to(self.path)
+        return link
+
+    def _made_once(self, name: str, make: Callable[[], str]) -> str:
+        file = self.path / name
+        if not file.exists():
+            write_private(file, make(), replace=False)
+        return file.read_text().strip()
