@@ -1,0 +1,1 @@
+"""Puts the parts together: settings, URLs, servers and the command line."""

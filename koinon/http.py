@@ -1,0 +1,87 @@
+"""Serves Django's views over ASGI at the cost of one thread hop per request."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any
+
+from django.core import signals
+from django.core.exceptions import RequestAborted
+from django.core.handlers.asgi import ASGIHandler
+from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHttpResponse
+
+VIEW_THREADS = 16
+FILE_BLOCK_BYTES = 256 * 1024
+
+_SHARED_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
+# unfold's widgets evaluate expressions and set styles inline.
+_ADMIN_POLICY = (
+    f"{_SHARED_POLICY}; script-src 'self' 'unsafe-eval'; style-src 'self' 'unsafe-inline'"
+)
+
+View = Callable[[HttpRequest], HttpResponseBase]
+
+
+def content_security_policy(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        policy = _ADMIN_POLICY if request.path.startswith("/admin/") else _SHARED_POLICY
+        response.headers.setdefault("Content-Security-Policy", policy)
+        return response
+
+    return middleware
+
+
+class PooledHandler(ASGIHandler):
+    """Runs middleware and view together on a fixed pool of threads.
+
+    Django's own handler starts a thread for each request and hops to it for each middleware. A
+    fixed pool also bounds the database connections, and a streaming reply holds none.
+    """
+
+    def __init__(self) -> None:
+        self.load_middleware(is_async=False)
+        self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
+
+    async def handle(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            body = await self.read_body(receive)
+        except RequestAborted:
+            return
+        with body:
+            response = await self._on_thread(self._respond, scope, body)
+        if not isinstance(response, StreamingHttpResponse):
+            await self.send_response(response, send)
+            return
+        if not response.is_async:
+            response.streaming_content = self._read_on_thread(iter(response))
+        sending = asyncio.ensure_future(self.send_response(response, send))
+        leaving = asyncio.ensure_future(receive())
+        try:
+            await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if sending.done():
+                sending.result()
+        finally:
+            sending.cancel()
+            leaving.cancel()
+            self.threads.submit(response.close)
+
+    def _respond(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
+        signals.request_started.send(sender=type(self), scope=scope)
+        request, refusal = self.create_request(scope, body)
+        response = refusal or self.get_response(request)  # type: ignore[arg-type]
+        if isinstance(response, FileResponse):
+            response.block_size = FILE_BLOCK_BYTES
+        if not response.streaming:
+            response.close()
+        return response
+
+    async def _read_on_thread(self, chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+        while (chunk := await self._on_thread(next, chunks, None)) is not None:
+            yield chunk
+
+    def _on_thread(self, function: Callable[..., Any], *args: Any) -> "asyncio.Future[Any]":
+        return asyncio.get_running_loop().run_in_executor(self.threads, function, *args)

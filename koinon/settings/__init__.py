@@ -1,0 +1,5 @@
+"""Django's settings, one file per subject."""
+
+from koinon.settings.accounts import *  # noqa: F403
+from koinon.settings.admin import *  # noqa: F403
+from koinon.settings.core import *  # noqa: F403

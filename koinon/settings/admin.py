@@ -1,0 +1,1 @@
+"""The look and navigation of the admin."""

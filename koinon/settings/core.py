@@ -1,0 +1,174 @@
+"""Apps, database, queues, HTTP and the API."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from koinon.home import Home
+
+ROOT = Path(__file__).resolve().parents[2]
+_home = Home.from_environment()
+
+KOINON_HOME = _home.path
+KOINON_PUBLIC_URL = _home.public_url
+KOINON_BUILTIN_MODEL_URL = _home.builtin_model_url
+KOINON_ENCRYPTION_KEYS = [_home.encryption_key]
+KOINON_REDIS_URL = _home.redis_url
+KOINON_PROXY = os.environ.get("KOINON_PROXY") or None
+KOINON_CA_FILE = os.environ.get("KOINON_CA_FILE") or None
+KOINON_PRIVATE_HOSTS = os.environ.get("KOINON_PRIVATE_HOSTS", "").replace(",", " ").split()
+KOINON_UPLOAD_BYTES = int(os.environ.get("KOINON_UPLOAD_MIB", "512")) * 2**20
+KOINON_RUN_SECONDS = int(os.environ.get("KOINON_RUN_SECONDS", "900"))
+KOINON_LEASE_SECONDS = float(os.environ.get("KOINON_LEASE_SECONDS", "10"))
+KOINON_WORKER_RUNS = int(os.environ.get("KOINON_WORKER_RUNS", "500"))
+
+SECRET_KEY = _home.secret_key
+DEBUG = os.environ.get("KOINON_DEBUG") == "1"
+
+_public = urlsplit(KOINON_PUBLIC_URL)
+# Links are built from the public URL, never from the Host header.
+ALLOWED_HOSTS = (
+    [_public.hostname, "localhost", "127.0.0.1", "[::1]"]
+    if os.environ.get("KOINON_PUBLIC_URL")
+    else ["*"]
+)
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+INSTALLED_APPS = [
+    "koinon",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "guardian",
+    "rest_framework",
+    "drf_spectacular",
+    "tenants",
+    # An app joins once its folder exists.
+    *(app for app in ("audit", "providers", "chat") if (ROOT / app / "__init__.py").exists()),
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "koinon.http.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "koinon.urls"
+ASGI_APPLICATION = "koinon.asgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ROOT / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+# Each process has a fixed number of threads, and each thread keeps one connection.
+_database = dj_database_url.parse(_home.database_url, conn_max_age=None, conn_health_checks=True)
+_database["OPTIONS"] = {
+    "server_side_binding": True,
+    "prepare_threshold": 2,
+    "connect_timeout": 5,
+    **_database.get("OPTIONS", {}),
+}
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "tenants.User"
+ANONYMOUS_USER_NAME = None
+# Grants are read by `visible_to` alone, so guardian's backend stays out on purpose.
+SILENCED_SYSTEM_CHECKS = ["guardian.W001"]
+
+CHANNEL_LAYERS = {
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {
+            "hosts": [
+                {
+                    "address": KOINON_REDIS_URL,
+                    "socket_timeout": 5,
+                    "socket_connect_timeout": 2,
+                    "max_connections": 16,
+                }
+            ],
+            "prefix": "koinon",
+        },
+    }
+}
+CELERY_BROKER_URL = KOINON_REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5}
+CELERY_TASK_DEFAULT_QUEUE = "jobs"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0
+WHITENOISE_IMMUTABLE_FILE_TEST = r"-[A-Z0-9]{8}\.\w+$"
+MEDIA_ROOT = KOINON_HOME / "files"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("es", "Español")]
+LOCALE_PATHS = [ROOT / "koinon" / "locale"]
+TIME_ZONE = "UTC"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "tenants.api.authentication.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["tenants.api.formats.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["tenants.api.formats.JsonRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "tenants.api.paging.Paging",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,
+    "EXCEPTION_HANDLER": "tenants.api.problems.respond",
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Koinon",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": r"/api/v1(/tenants/\{tenant_id\})?",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": os.environ.get("KOINON_LOG_LEVEL", "WARNING")},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # A 4xx is the caller's business, and its path may hold a one-time link.
+        "django.request": {"level": "ERROR"},
+    },
+}

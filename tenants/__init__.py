@@ -1,0 +1,1 @@
+"""Organisations, people and access, and the base classes that every other app builds on."""

@@ -1,0 +1,168 @@
+"""Who is asking, and what they may do: the token's bounds within the owner's current rights."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+import orjson
+from django.db.models import Q
+
+from tenants.database import query
+from tenants.errors import Forbidden, NotFound, Unauthenticated
+from tenants.models import Tenant
+from tenants.roles import PERMISSIONS, Permission, Role
+from tenants.rows import EVERYTHING, as_uuid
+from tenants.spaces import SpaceTree, space_tree
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actor:
+    tenant_id: UUID
+    tenant_slug: str
+    stamp: UUID  # the tenant's, when these rights were read
+    space_id: UUID  # the space that they act in
+    spaces: SpaceTree = field(repr=False)
+    roles: Mapping[UUID, str]
+    member_id: UUID | None = None  # None for the command line
+    user_id: UUID | None = None
+    group_ids: tuple[int, ...] = ()
+    trusts_addresses: bool = False
+    language: str = ""
+    time_zone: str = ""
+    token_id: UUID | None = None
+    token_permissions: frozenset[str] | None = None
+    token_space_ids: frozenset[UUID] | None = None
+    expires_at: datetime | None = None
+
+    def permissions(self, space_id: UUID | None = None) -> frozenset[Permission]:
+        """In the given space, or the one that they act in. Roles flow down."""
+        lineage = self.spaces.lineage(space_id or self.space_id)
+        if self.token_space_ids is not None and self.token_space_ids.isdisjoint(lineage):
+            return frozenset()
+        held = frozenset[Permission]().union(
+            *(PERMISSIONS.get(self.roles.get(space, ""), ()) for space in lineage)
+        )
+        return held if self.token_permissions is None else held & self.token_permissions
+
+    def can(self, permission: Permission, space_id: UUID | None = None) -> bool:
+        return permission in self.permissions(space_id)
+
+    def require(self, permission: Permission, space_id: UUID | None = None) -> None:
+        if not self.can(permission, space_id):
+            raise Forbidden
+
+    def where_allowed(
+        self, permission: Permission, *, field: str = "space_id", inherited: bool = False
+    ) -> Q:
+        """Rows in spaces where they hold the permission and, if `inherited`, in those above."""
+        if self.can(permission, self.tenant_id):
+            return EVERYTHING
+        allowed = {space for space in self.spaces.parents if self.can(permission, space)}
+        if inherited:
+            allowed = {above for space in allowed for above in self.spaces.lineage(space)}
+        return Q((f"{field}__in", allowed))
+
+    def acting_in(self, space: object) -> "Actor":
+        """The same actor in another space, named by id or slug."""
+        space_id = self.spaces.find(space)
+        return self if space_id == self.space_id else replace(self, space_id=space_id)
+
+    def require_tenant(self, tenant: object) -> None:
+        if tenant != self.tenant_slug and as_uuid(tenant) != self.tenant_id:
+            raise NotFound
+
+    def refreshed(self) -> "Actor":
+        """The same credential with today's rights. Raises if it has ended."""
+        if self.member_id is None:
+            return command_line(self.tenant_id).acting_in(self.space_id)
+        return for_member(self.member_id, self.token_id).acting_in(self.space_id)
+
+
+def token_digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def for_token(secret: str) -> Actor:
+    return _load("k.digest = %s", [token_digest(secret)], by_token=True) or _ended()
+
+
+def for_member(member_id: UUID, token_id: UUID | None = None) -> Actor:
+    if token_id:
+        return _load("k.id = %s", [token_id], by_token=True) or _ended()
+    return _load("m.id = %s", [member_id]) or _ended()
+
+
+def for_user(user_id: UUID, tenant: object) -> Actor:
+    """A signed-in person in an organisation, named by id or slug."""
+    tenant_id = as_uuid(tenant)
+    condition = "u.id = %s AND t.id = %s" if tenant_id else "u.id = %s AND t.slug = %s"
+    actor = str(tenant).isprintable() and _load(condition, [user_id, tenant_id or str(tenant)])
+    if not actor:
+        raise NotFound
+    return actor
+
+
+def command_line(tenant_id: UUID) -> Actor:
+    """Whoever can run commands on the server: an administrator who is nobody's colleague."""
+    tenant = Tenant.objects.get(id=tenant_id)
+    return Actor(
+        tenant_id=tenant.id,
+        tenant_slug=tenant.slug,
+        stamp=tenant.stamp,
+        space_id=tenant.id,
+        spaces=space_tree(tenant.id, tenant.stamp),
+        roles={tenant.id: Role.ADMINISTRATOR},
+        trusts_addresses=True,
+    )
+
+
+def _ended() -> Actor:
+    raise Unauthenticated
+
+
+# Every request starts here, so it is one prepared statement.
+_ACTOR = """
+SELECT t.id, t.slug, t.stamp, m.id, m.role, u.id, u.is_superuser, u.language, u.time_zone,
+    ARRAY(SELECT team.group_id FROM tenants_team_members j
+          JOIN tenants_team team ON team.id = j.team_id WHERE j.member_id = m.id ORDER BY 1),
+    (SELECT json_object_agg(space_id, role)::text FROM tenants_spacerole WHERE member_id = m.id),
+    k.id, k.permissions, k.space_ids, k.expires_at
+FROM tenants_member m
+JOIN tenants_tenant t ON t.id = m.tenant_id
+JOIN tenants_user u ON u.id = m.user_id
+LEFT JOIN tenants_apitoken k ON {token}
+WHERE m.is_active AND u.is_active AND {condition}
+"""
+_STILL_VALID = (
+    "k.member_id = m.id AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > now())"
+)
+
+
+def _load(condition: str, params: list[Any], *, by_token: bool = False) -> Actor | None:
+    sql = _ACTOR.format(token=_STILL_VALID if by_token else "false", condition=condition)
+    if not (rows := query(sql, params)):
+        return None
+    tenant_id, slug, stamp, member_id, role, user_id, is_superuser, language, zone = rows[0][:9]
+    group_ids, space_roles, token_id, permissions, space_ids, expires_at = rows[0][9:]
+    roles = {UUID(space): held for space, held in orjson.loads(space_roles or "{}").items()}
+    return Actor(
+        tenant_id=tenant_id,
+        tenant_slug=slug,
+        stamp=stamp,
+        space_id=tenant_id,
+        spaces=space_tree(tenant_id, stamp),
+        roles=roles | {tenant_id: role},
+        member_id=member_id,
+        user_id=user_id,
+        group_ids=tuple(group_ids),
+        trusts_addresses=is_superuser,
+        language=language,
+        time_zone=zone,
+        token_id=token_id,
+        token_permissions=None if permissions is None else frozenset(permissions),
+        token_space_ids=None if space_ids is None else frozenset(space_ids),
+        expires_at=expires_at,
+    )

@@ -1,0 +1,1 @@
+"""Base classes for the REST API, and the routes for people and teams."""

@@ -1,0 +1,100 @@
+"""Base serializers. REST and `koinon apply` share them, and both pass `actor` in the context."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from django.utils.translation import gettext_lazy as _
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from tenants import configuration
+from tenants.actor import Actor
+from tenants.errors import NotFound
+from tenants.models import Space, Team
+from tenants.rows import Managed, TenantRow
+
+
+@extend_schema_field({"type": "string", "description": "An id or a slug. Replies hold the id."})
+class Reference(serializers.RelatedField[Any, Any, str]):
+    """Another row, out of those that the actor may pick."""
+
+    default_error_messages: ClassVar = {  # type: ignore[misc]
+        "missing": _("“%(key)s” does not exist, or you may not use it.")
+    }
+
+    def use_pk_only_optimization(self) -> bool:
+        return True
+
+    def get_queryset(self) -> Any:
+        return self.queryset.model.objects.referable_by(self.context["actor"])  # type: ignore[union-attr]
+
+    def to_internal_value(self, data: object) -> TenantRow:
+        try:
+            row: TenantRow = self.get_queryset().get_or_not_found(data)
+        except NotFound:
+            message = self.error_messages["missing"] % {"key": str(data)[:80]}
+            raise serializers.ValidationError(message) from None
+        return row
+
+    def to_representation(self, value: Any) -> str:
+        return str(value.pk)
+
+
+class Strict(serializers.Serializer[Any]):
+    """Refuses keys that it does not know: a typo must not pass for a setting."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
+            raise serializers.ValidationError(
+                {str(key)[:80]: [_("There is no such field.")] for key in list(unknown)[:20]}
+            )
+        return super().to_internal_value(data)
+
+
+class ManagedSerializer(Strict, serializers.ModelSerializer[Any]):
+    """Writes through `tenants.configuration`.
+
+    Someone who sees a row without being allowed to configure it gets only `Meta.public_fields`.
+    """
+
+    serializer_related_field = Reference
+
+    expected_revision = serializers.IntegerField(write_only=True, required=False, min_value=0)
+
+    @property
+    def actor(self) -> Actor:
+        actor: Actor = self.context["actor"]
+        return actor
+
+    def get_field_names(self, declared_fields: Any, info: Any) -> list[str]:
+        listed: list[str] = list(self.Meta.fields)
+        bookkeeping = ["revision", "created_at", "updated_at"]
+        return list(dict.fromkeys(["id", *listed, *declared_fields, *bookkeeping]))
+
+    def get_validators(self) -> list[Any]:
+        return []  # Uniqueness is checked in the service, under the tenant's lock.
+
+    def get_uniqueness_extra_kwargs(self, *args: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        return {}, {}
+
+    def create(self, validated_data: dict[str, Any]) -> Managed:
+        return self.update(self.Meta.model(), validated_data)
+
+    def update(self, instance: Managed, validated_data: dict[str, Any]) -> Managed:
+        expected = validated_data.pop("expected_revision", None)
+        return configuration.save(self.actor, instance, validated_data, expected_revision=expected)
+
+    def to_representation(self, instance: Managed) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        public = getattr(self.Meta, "public_fields", None)
+        if public is None or self.actor.can(instance.WRITE, instance.home_space_id):
+            return shown
+        return {name: shown[name] for name in ("id", *public)}
+
+
+class ConfigurationSerializer(ManagedSerializer):
+    space = Reference(queryset=Space.objects.all(), required=False)
+
+
+class GrantedSerializer(ConfigurationSerializer):
+    teams = Reference(queryset=Team.objects.all(), many=True, required=False)

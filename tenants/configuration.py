@@ -1,0 +1,172 @@
+"""The one way that configuration is written, whichever door the change came through."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import orjson
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
+from django.db.models import ProtectedError, RestrictedError
+from django.utils.translation import gettext as _
+
+from tenants import hooks
+from tenants.actor import Actor
+from tenants.errors import Conflict, Invalid
+from tenants.models import Team, Tenant
+from tenants.rows import Configuration, Granted, Managed, TenantRow
+
+M = TypeVar("M", bound=Managed)
+
+_BOOKKEEPING = {"id", "tenant", "revision", "created_at", "updated_at"}
+
+
+@transaction.atomic
+def save(
+    actor: Actor, row: M, changes: Mapping[str, Any], *, expected_revision: int | None = None
+) -> M:
+    """Apply `changes` to a new or stored row and return it. Changing nothing writes nothing.
+
+    A value is a field's own, a row for a reference, or a list of rows for a relation.
+    """
+    take_turn(actor)
+    previous = None
+    if row._state.adding:
+        row.tenant_id = actor.tenant_id
+        if isinstance(row, Configuration) and not row.space_id:
+            row.space_id = actor.space_id
+    else:
+        previous = _writable(actor, row)
+        row = copy.copy(previous)
+    before = _describe(previous) if previous else {}
+
+    relations = {name: list(changes[name]) for name in _relations(row) if name in changes}
+    for name in changes.keys() - relations.keys():
+        setattr(row, name, changes[name])
+    actor.require(row.WRITE, row.home_space_id)
+    row.before_change(actor, previous)
+    if isinstance(row, Configuration):
+        row.name = row.name or row.slug
+        _check_slug(row)
+    _check_fields(row)
+    row.advance_revision(expected_revision)
+
+    after = _describe(row, relations)
+    if not (changed := [name for name in after if not previous or before[name] != after[name]]):
+        return previous or row
+    _check_references(actor, row, relations, before)
+    row.save()
+    for name, related in relations.items():
+        getattr(row, name).set(related)
+    row.after_change(actor, previous)
+    _announce(actor, row, "changed" if previous else "created", changed, before, after)
+    return row
+
+
+@transaction.atomic
+def remove(actor: Actor, row: Managed) -> None:
+    take_turn(actor)
+    row = _writable(actor, row)
+    row.before_removal(actor)
+    before = _describe(row)
+    _announce(actor, row, "deleted", before, before, {})
+    try:
+        row.delete()
+    except (ProtectedError, RestrictedError) as error:
+        kinds = sorted({str(user._meta.verbose_name_plural) for user in error.args[1]})
+        raise Conflict(
+            _("%(name)s is still used by %(kinds)s. Change or remove those first.")
+            % {"name": row, "kinds": ", ".join(kinds)},
+            code="IN_USE",
+        ) from None
+
+
+def take_turn(actor: Actor) -> None:
+    """Changes to one tenant happen one at a time, so rules that span rows cannot race."""
+    Tenant.objects.select_for_update(no_key=True).values("id").get(id=actor.tenant_id)
+
+
+def _writable(actor: Actor, row: M) -> M:
+    stored = type(row).objects.visible_to(actor).get_or_not_found(row.pk)
+    actor.require(stored.WRITE, stored.home_space_id)
+    return stored
+
+
+def _relations(row: Managed) -> list[str]:
+    names = [field.name for field in row._meta.many_to_many]
+    return [*names, "teams"] if isinstance(row, Granted) else names
+
+
+def _describe(row: Managed, relations: Mapping[str, list[Any]] | None = None) -> dict[str, Any]:
+    values = {
+        field.name: field.value_from_object(row)
+        for field in row._meta.concrete_fields
+        if field.name not in _BOOKKEEPING
+    }
+    for name in _relations(row):
+        related = (relations or {}).get(name)
+        if related is None:
+            related = [] if row._state.adding else getattr(row, name).all()
+        values[name] = sorted({other.pk for other in related})
+    return values
+
+
+def _check_slug(row: Configuration) -> None:
+    if type(row).objects.of(row.tenant_id).filter(slug=row.slug).exclude(pk=row.pk).exists():
+        raise Invalid.field("slug", _("This slug is already taken."), code="SLUG_TAKEN")
+
+
+def _check_fields(row: Managed) -> None:
+    try:
+        row.clean_fields(exclude=[field.name for field in row._meta.fields if not field.editable])
+    except ValidationError as error:
+        raise Invalid(errors=error.message_dict) from None
+
+
+def _check_references(
+    actor: Actor, row: Managed, relations: Mapping[str, list[Any]], before: Mapping[str, Any]
+) -> None:
+    """A new reference must be the actor's to make, and must point to this space or one above."""
+    references = dict(relations)
+    for field in row._meta.concrete_fields:
+        if isinstance(field, models.ForeignKey) and field.name not in ("tenant", "space"):
+            references[field.name] = [getattr(row, field.name)]
+    reachable = actor.spaces.lineage(row.home_space_id)
+    for name, others in references.items():
+        had = before.get(name)
+        known = set(had) if isinstance(had, list) else {had}
+        rows = [other for other in others if isinstance(other, TenantRow)]
+        new = {other.pk for other in rows} - known
+        if new and type(rows[0]).objects.referable_by(actor).filter(pk__in=new).count() < len(new):
+            raise Invalid.field(name, _("This does not exist, or you may not use it."))
+        for other in rows:
+            # A team is only a list of people, so it can be granted things from any space.
+            placed = isinstance(other, Configuration) and not isinstance(other, Team)
+            if placed and other.space_id not in reachable:
+                raise Invalid.field(name, _("%(name)s lives in another space.") % {"name": other})
+
+
+def _announce(
+    actor: Actor,
+    row: Managed,
+    verb: str,
+    names: Iterable[str],
+    before: Mapping[str, Any],
+    after: Mapping[str, Any],
+) -> None:
+    """A field with `is_secret` shows only whether it is set; one that is not editable, nothing."""
+    fields = {field.name: field for field in row._meta.concrete_fields}
+
+    def shown(values: Mapping[str, Any]) -> dict[str, Any]:
+        kept = {}
+        for name in names:
+            if name not in values:
+                continue
+            if getattr(fields.get(name), "is_secret", False):
+                kept[name] = "(secret)" if values[name] else ""
+            elif name not in fields or fields[name].editable:
+                kept[name] = values[name]
+        return dict(orjson.loads(orjson.dumps(kept, default=str)))
+
+    action = f"{row._meta.model_name}.{verb}"
+    hooks.changed(hooks.Change(actor, action, str(row.pk), str(row), shown(before), shown(after)))

@@ -1,0 +1,47 @@
+"""Reaches the database from async code, and runs the few statements that are written in SQL."""
+
+import asyncio
+import contextvars
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import connection, transaction
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Lane:
+    """A few threads, each with one connection. Work in one lane never waits for another lane."""
+
+    def __init__(self, name: str, threads: int) -> None:
+        self._threads = ThreadPoolExecutor(threads, name)
+
+    async def __call__(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        def call() -> T:
+            connection.close_if_unusable_or_obsolete()
+            return function(*args, **kwargs)
+
+        # The context carries the active language.
+        context = contextvars.copy_context()
+        return await asyncio.get_running_loop().run_in_executor(self._threads, context.run, call)
+
+
+in_database = Lane("database", threads=4)
+
+
+def query(sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> list[tuple[Any, ...]]:
+    """The rows that a statement returns. JSON columns arrive as text."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall() if cursor.rowcount > 0 and cursor.description else []
+
+
+@contextmanager
+def one_moment() -> Iterator[None]:
+    """Every read inside sees the database as it was at one point in time."""
+    with transaction.atomic(durable=True):
+        query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield

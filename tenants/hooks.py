@@ -1,0 +1,39 @@
+"""How lower apps reach higher ones. `koinon.apps` connects the listeners."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from tenants.actor import Actor
+
+T = TypeVar("T")
+
+
+class Hook(Generic[T]):
+    """Listeners run inside the caller's transaction, so their failure undoes the change."""
+
+    def __init__(self) -> None:
+        self._listeners: list[Callable[[T], object]] = []
+
+    def connect(self, listener: Callable[[T], object]) -> None:
+        self._listeners.append(listener)
+
+    def __call__(self, event: T) -> None:
+        for listener in self._listeners:
+            listener(event)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Something that belongs in the log. It never holds secrets or message text."""
+
+    actor: "Actor"
+    action: str  # such as "agent.changed"
+    target_id: str
+    label: str = ""
+    before: Mapping[str, Any] = field(default_factory=dict)
+    after: Mapping[str, Any] = field(default_factory=dict)
+
+
+changed: Hook[Change] = Hook()

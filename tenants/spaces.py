@@ -1,0 +1,38 @@
+"""The tree of an organisation's spaces, kept in memory for as long as its stamp holds."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
+
+from tenants.errors import NotFound
+from tenants.models import Space
+from tenants.rows import as_uuid
+
+
+@dataclass(frozen=True, eq=False)
+class SpaceTree:
+    parents: dict[UUID, UUID | None]
+    slugs: dict[str, UUID]
+
+    def lineage(self, space_id: UUID | None) -> list[UUID]:
+        """The space, then each one above it."""
+        found = []
+        while space_id is not None and space_id in self.parents:
+            found.append(space_id)
+            space_id = self.parents[space_id]
+        return found
+
+    def find(self, key: object) -> UUID:
+        space_id = as_uuid(key) or self.slugs.get(str(key))
+        if space_id is None or space_id not in self.parents:
+            raise NotFound
+        return space_id
+
+
+@lru_cache(maxsize=512)
+def space_tree(tenant_id: UUID, stamp: UUID) -> SpaceTree:
+    rows = list(Space.objects.of(tenant_id).values_list("id", "parent_id", "slug"))
+    return SpaceTree(
+        parents={space_id: parent_id for space_id, parent_id, _ in rows},
+        slugs={slug: space_id for space_id, _, slug in rows},
+    )

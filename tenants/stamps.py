@@ -1,0 +1,68 @@
+"""A tenant's stamp changes whenever its configuration or anyone's access does.
+
+Triggers keep it, so no code path can forget. Whatever was worked out under one stamp holds for as
+long as that stamp does, which lets runs and sockets recheck access by comparing one value.
+"""
+
+# ruff: noqa: S608 - table names come from the models
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.apps import apps
+from django.db import connection
+
+from tenants.models import Member, Tenant, User
+from tenants.rows import Granted, Managed
+
+_FUNCTIONS = """
+CREATE OR REPLACE FUNCTION koinon_new_stamp() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.stamp := gen_random_uuid();
+    RETURN NEW;
+END $$;
+
+-- Arguments: a query for the tenants of the row $1, then the columns to ignore.
+CREATE OR REPLACE FUNCTION koinon_restamp() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP <> 'UPDATE' OR to_jsonb(NEW) - TG_ARGV[1:] <> to_jsonb(OLD) - TG_ARGV[1:] THEN
+        EXECUTE 'UPDATE tenants_tenant SET stamp = stamp WHERE id IN (' || TG_ARGV[0] || ')'
+        USING CASE TG_OP WHEN 'DELETE' THEN OLD ELSE NEW END;
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE OR REPLACE TRIGGER new_stamp BEFORE UPDATE ON tenants_tenant
+FOR EACH ROW EXECUTE FUNCTION koinon_new_stamp();
+"""
+
+
+def install_triggers(**_: Any) -> None:
+    tables = set(connection.introspection.table_names())
+    if Tenant._meta.db_table not in tables:
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(_FUNCTIONS)
+        for table, tenants, ignored in _watched():
+            if table in tables:
+                arguments = ", ".join(f"'{text}'" for text in (tenants, *ignored))
+                cursor.execute(
+                    f"CREATE OR REPLACE TRIGGER restamp AFTER INSERT OR UPDATE OR DELETE "
+                    f"ON {table} FOR EACH ROW EXECUTE FUNCTION koinon_restamp({arguments})"
+                )
+
+
+def _watched() -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """Each table to watch, the query for a row's tenants, and the columns to ignore."""
+    memberships = f"SELECT tenant_id FROM {Member._meta.db_table} WHERE user_id = $1.id"
+    yield User._meta.db_table, memberships, ("last_login",)
+    for model in apps.get_models():
+        if not issubclass(model, Managed):
+            continue
+        table = model._meta.db_table
+        yield table, "SELECT $1.tenant_id", ("updated_at", *model.UNWATCHED)
+        links = [(link.m2m_db_table(), link.m2m_column_name()) for link in model._meta.many_to_many]
+        if issubclass(model, Granted):
+            links.append((model.grants.field.model._meta.db_table, "content_object_id"))
+        for link_table, column in links:
+            yield link_table, f"SELECT tenant_id FROM {table} WHERE id = $1.{column}", ("id",)
