@@ -1,0 +1,135 @@
+"""The `koinon` command, and what manage.py runs."""
+
+import ast
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from koinon.embedded import schema, services, supervisor
+from koinon.embedded.child import STOP_SECONDS, Record
+from koinon.home import DEFAULT_HOST, DEFAULT_PORT, SOURCE, Home, StartError
+
+NEED_NO_SERVICES = {"check", "collectstatic", "compilemessages", "makemessages", "spectacular"}
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (StartError, PermissionError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def manage(argv: list[str], *, migrate: bool = False) -> None:
+    """Run a Django management command, with the embedded services up while it lasts."""
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "koinon.settings")
+    name = argv[1] if len(argv) > 1 else "help"
+    with _plain_errors():
+        home = Home.from_environment()
+        django.setup()
+        if name not in get_commands() or name in NEED_NO_SERVICES or {"-h", "--help"} & {*argv}:
+            execute_from_command_line(argv)
+            return
+        with services.running_services(home):
+            if name == "migrate":
+                schema.forget(home)
+            elif migrate:
+                schema.migrate_if_needed(home)
+            execute_from_command_line(argv)
+
+
+def _management_commands() -> dict[str, Path]:
+    folders = (SOURCE / app / "management/commands" for app in schema.APPS)
+    return {file.stem: file for folder in folders for file in folder.glob("[a-z]*.py")}
+
+
+class Commands(click.Group):
+    """Any name that is not a command here is taken as a Django management command."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands, *sorted(_management_commands())]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
+        file = _management_commands().get(cmd_name)
+        return Forwarded(cmd_name, help=file and ast.get_docstring(ast.parse(file.read_bytes())))
+
+
+class Forwarded(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.args = args  # Django parses them.
+        return []
+
+    def invoke(self, ctx: click.Context) -> None:
+        manage(["koinon", str(self.name), *ctx.args], migrate=True)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="koinon")
+def commands() -> None:
+    """A self-hosted AI chat for teams. KOINON_HOME names its data folder."""
+
+
+@commands.command()
+@click.option("--host", default=DEFAULT_HOST, show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    default=DEFAULT_PORT,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    help="0 takes any free one.",
+)
+@click.option("--no-builtin-model", is_flag=True, help="Do not download or run the starter model.")
+def serve(host: str, port: int, no_builtin_model: bool) -> None:
+    """Start everything. Ctrl-C stops it."""
+    supervisor.serve(Home.from_environment(), host, port, builtin_model=not no_builtin_model)
+
+
+@commands.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def status(as_json: bool) -> None:
+    """List the running processes."""
+    home = Home.from_environment()
+    processes = services.processes(home)
+    url = home.public_url if "supervisor" in processes else None
+    if as_json:
+        listed = [{"role": role, "pid": pid} for role, pid in processes.items()]
+        click.echo(json.dumps({"home": str(home.path), "url": url, "processes": listed}))
+        return
+    click.echo(f"Koinon is {f'running at {url}' if url else 'not running'} (data in {home.path})")
+    for role, pid in processes.items():
+        click.echo(f"  {role:<12}{pid}")
+
+
+@commands.command()
+def stop() -> None:
+    """Stop `koinon serve`, and wait until it has."""
+    home = Home.from_environment()
+    running = Record(home, "supervisor")
+    running.send(signal.SIGTERM)
+    running.wait_until_gone(time.monotonic() + 3 * STOP_SECONDS)
+    if pid := running.pid():
+        raise StartError(f"Process {pid} has not stopped.")
+    services.tidy(home)
+
+
+@commands.command(hidden=True)
+def tidy() -> None:
+    """Stop what a killed command left running."""
+    services.tidy(Home.from_environment())
+
+
+def main() -> None:
+    with _plain_errors():
+        commands(prog_name="koinon")

@@ -1,0 +1,1 @@
+"""Runs PostgreSQL, Valkey, Ollama and Koinon's own processes on one machine, without Django."""

@@ -1,0 +1,13 @@
+"""What `serve` needs from Django once it is ready, done in a process that then ends."""
+
+import os
+
+import django
+from django.core.management import call_command, get_commands
+
+if __name__ == "__main__":
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "koinon.settings")
+    django.setup()
+    for command in ("sync_builtin", "setup_link"):
+        if command in get_commands():
+            call_command(command)

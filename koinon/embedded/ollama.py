@@ -1,0 +1,90 @@
+"""The built-in model: a small one from Hugging Face, on an Ollama that only loopback reaches."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from koinon.embedded.cache import cached
+from koinon.embedded.child import Service, answers, stop
+from koinon.embedded.programs import OLLAMA, download
+from koinon.embedded.progress import say
+from koinon.home import Home, StartError
+
+NAME = "koinon-starter"
+REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CONTEXT_TOKENS = 8192
+MODELFILE = '''FROM .
+TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+PARAMETER stop <|im_end|>
+PARAMETER stop <|im_start|>
+PARAMETER temperature 0.2
+PARAMETER top_p 0.9
+'''
+MANIFEST = f"manifests/registry.ollama.ai/library/{NAME}/latest"
+
+
+class Ollama(Service):
+    def __init__(self, home: Home) -> None:
+        super().__init__(home, "model")
+        self.store = home.path / "ollama/models"
+
+    def prepare(self) -> None:
+        """Put the starter model in this home's store, where bigger ones can join it."""
+        OLLAMA.path("ollama")
+        if (self.store / MANIFEST).exists():
+            return
+        starter = cached("smollm2-135m-instruct", _build_starter)
+        self.home.folder("ollama")
+        for part in ("blobs", "manifests"):  # The manifest goes last: it marks the job as done.
+            shutil.copytree(starter / part, self.store / part, dirs_exist_ok=True)
+
+    def start(self) -> None:
+        self.command = [OLLAMA.path("ollama"), "serve"]
+        self.options = {"env": self.environment()}
+        super().start()
+
+    def environment(self) -> dict[str, str]:
+        return {
+            "OLLAMA_CONTEXT_LENGTH": str(CONTEXT_TOKENS),
+            **os.environ,
+            "HOME": str(self.home.folder("ollama")),
+            "OLLAMA_HOST": urlsplit(self.home.builtin_model_url or "").netloc,
+            "OLLAMA_MODELS": str(self.store),
+            "OLLAMA_NO_CLOUD": "1",
+        }
+
+    def ready(self) -> bool:
+        return answers(f"{self.home.builtin_model_url}/api/version")
+
+
+def _build_starter(folder: Path) -> None:
+    """Download the weights, and let an Ollama of its own convert them into `folder`."""
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        weights = Path(scratch, "weights")
+        download("the starter model", "model", weights, REPOSITORY, advice=OLLAMA.way_around)
+        say("Importing the starter model")
+        (weights / "Modelfile").write_text(MODELFILE)
+        ollama = Ollama(Home(Path(scratch)))
+        try:
+            ollama.ensure_ready()
+            created = subprocess.run(
+                [OLLAMA.path("ollama"), "create", NAME],
+                cwd=weights,
+                env=ollama.environment(),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+            )
+        finally:
+            stop([ollama])
+        if created.returncode:
+            cause = created.stderr.strip().rpartition("\n")[2]
+            raise StartError(f"Could not import the starter model: {cause}. {OLLAMA.way_around}")
+        for part in ("blobs", "manifests"):
+            (ollama.store / part).rename(folder / part)

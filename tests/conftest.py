@@ -1,0 +1,29 @@
+"""Sets Django up on a temporary home, and loads every module in fixtures/ as a plugin."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import django
+
+from koinon.home import Home, free_port
+
+for name in ("DATABASE_URL", "REDIS_URL", "KOINON_PUBLIC_URL"):
+    os.environ.pop(name, None)  # Tests never touch a developer's own services.
+os.environ["KOINON_HOME"] = tempfile.mkdtemp(prefix="koinon-test-")
+os.environ["DJANGO_SETTINGS_MODULE"] = "koinon.settings"
+# Playwright's synchronous API keeps an event loop running in the thread that tests query from.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+atexit.register(shutil.rmtree, os.environ["KOINON_HOME"], ignore_errors=True)
+
+Home.from_environment().record_addresses(
+    listen_url=f"http://127.0.0.1:{free_port()}", builtin_model_url=None
+)
+django.setup()
+
+pytest_plugins = [
+    f"tests.fixtures.{file.stem}"
+    for file in sorted(Path(__file__).with_name("fixtures").glob("[a-z]*.py"))
+]
