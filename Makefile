@@ -1,0 +1,58 @@
+# `make run` starts Koinon and `make test` checks it. Each sets up what it needs.
+# Options for `koinon serve` go in ARGS: make run ARGS="--port 8080"
+
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --disable-pip-version-check --no-input
+BUNDLE := web/node_modules/.built
+BROWSER_SOURCES := $(shell find web sdk/typescript -name node_modules -prune -o -type f -print) \
+	koinon/static/koinon/tokens.css
+
+.PHONY: run test lint chromium
+.NOTPARALLEL:
+
+run: .venv/.installed $(BUNDLE)
+	@exec $(BIN)/koinon serve $(ARGS)
+
+test: lint $(BUNDLE) chromium
+	cd web && npm test
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/.installed-dev web/node_modules/.installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd web && npm run check
+
+.venv/.installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
+		"Koinon needs Python 3.11 or later. Name one: make run PYTHON=python3.12")'
+	@echo "Installing Python packages into .venv"
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(PIP) --quiet --requirement requirements.txt --requirement requirements-dev.txt
+	@touch $@
+
+web/node_modules/.installed: web/package.json web/package-lock.json
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 20))' || \
+		{ echo "Koinon needs Node 20 or later to build its chat page."; exit 1; }
+	cd web && npm ci --include=dev --no-audit --no-fund
+	@touch $@
+
+$(BUNDLE): web/node_modules/.installed $(BROWSER_SOURCES) $(if $(wildcard koinon/static/chat/*),,FORCE)
+	cd web && npm run build
+	@touch $@
+
+FORCE:
+
+# The browser tests take Chromium from PATH, or else Playwright's own.
+chromium: .venv/.installed-dev
+	@if command -v chromium >/dev/null || command -v chromium-browser >/dev/null; then :; \
+	elif [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq chromium </dev/null; \
+	elif [ "$$(id -u)" = 0 ]; then $(BIN)/playwright install --with-deps chromium </dev/null; \
+	else $(BIN)/playwright install chromium </dev/null; fi
