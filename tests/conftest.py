@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import django
+import pytest
 
 from koinon.home import Home, free_port
 
@@ -27,3 +28,4 @@ pytest_plugins = [
     f"tests.fixtures.{file.stem}"
     for file in sorted(Path(__file__).with_name("fixtures").glob("[a-z]*.py"))
 ]
+pytest.register_assert_rewrite(*pytest_plugins)  # Some import others before pytest does.
