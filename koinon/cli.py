@@ -14,6 +14,7 @@ import click
 
 from koinon.embedded import schema, services, supervisor
 from koinon.embedded.child import STOP_SECONDS, Record
+from koinon.embedded.programs import POSTGRESQL
 from koinon.home import DEFAULT_HOST, DEFAULT_PORT, SOURCE, Home, StartError
 
 NEED_NO_SERVICES = {"check", "collectstatic", "compilemessages", "makemessages", "spectacular"}
@@ -43,6 +44,8 @@ def manage(argv: list[str], *, migrate: bool = False) -> None:
         with services.running_services(home):
             if name == "migrate":
                 schema.forget(home)
+            elif name == "dbshell" and not os.environ.get("DATABASE_URL"):
+                os.environ["PATH"] = f"{POSTGRESQL.path('psql').parent}:{os.environ['PATH']}"
             elif migrate:
                 schema.migrate_if_needed(home)
             execute_from_command_line(argv)
@@ -63,7 +66,8 @@ class Commands(click.Group):
         if cmd_name in self.commands:
             return self.commands[cmd_name]
         file = _management_commands().get(cmd_name)
-        return Forwarded(cmd_name, help=file and ast.get_docstring(ast.parse(file.read_bytes())))
+        summary = ast.get_docstring(ast.parse(file.read_bytes())) if file else None
+        return Forwarded(cmd_name, help=summary)
 
 
 class Forwarded(click.Command):

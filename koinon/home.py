@@ -66,6 +66,9 @@ class Home:
             raise StartError(
                 f"Cannot use {path} as the data folder ({error.strerror}). Set KOINON_HOME."
             ) from error
+        # Root would leave files there that the owner could no longer read.
+        if (path / "run").exists() and (owner := (path / "run").stat().st_uid) != os.geteuid():
+            raise StartError(f"{path} belongs to user {owner}. Run Koinon as that user.")
         return cls(path)
 
     def folder(self, name: str) -> Path:

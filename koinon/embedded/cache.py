@@ -29,7 +29,9 @@ def cached(name: str, build: Callable[[Path], None]) -> Path:
     umask = os.umask(0o022)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with lock(folder.with_name(f"{name}.lock")):
+        with lock(folder.with_name(f"{name}.lock")) as held:
+            # A download that outlives a killed Koinon keeps the next start waiting.
+            os.set_inheritable(held.fileno(), True)
             if not complete.exists():
                 # Built in place, because installed programs remember their own path.
                 shutil.rmtree(folder, ignore_errors=True)

@@ -113,18 +113,25 @@ class Child(Record):
 
     def kill(self) -> None:
         """End its whole group at once, with any workers that outlived it."""
-        groups = {self.pid()}
-        if self._process:
-            # An id is not given out again while a group still bears it.
-            leader = self._process
-            if leader.poll() is None or not psutil.pid_exists(leader.pid):
-                groups.add(leader.pid)
-        for group in filter(None, groups):
-            with suppress(ProcessLookupError, PermissionError):
+        if group := self.pid() or self._orphaned_group():
+            with suppress(ProcessLookupError):
                 os.killpg(group, signal.SIGKILL)
         self.wait_until_gone(time.monotonic() + STOP_SECONDS)
         self._process = None
         self.file.unlink(missing_ok=True)
+
+    def _orphaned_group(self) -> int | None:
+        """The recorded group, if it has members that show it is still ours."""
+        with suppress(OSError, ValueError, IndexError):
+            group = int(self.file.read_text().split()[0])
+            os.killpg(group, 0)
+            for process in psutil.process_iter():
+                with suppress(OSError, psutil.Error):
+                    if os.getpgid(process.pid) != group:
+                        continue
+                    if process.environ().get("KOINON_HOME") == str(self.home.path):
+                        return group
+        return None
 
     @property
     def hold(self) -> Path:

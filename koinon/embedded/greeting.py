@@ -1,4 +1,4 @@
-"""What `serve` needs from Django once it is ready, done in a process that then ends."""
+"""What `serve` needs from Django at each start, done in a process that then ends."""
 
 import os
 

@@ -1,6 +1,5 @@
 """The built-in model: a small one from Hugging Face, on an Ollama that only loopback reaches."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -8,9 +7,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from koinon.embedded.cache import cached
-from koinon.embedded.child import Service, answers, stop
+from koinon.embedded.child import Service, answers, environment
 from koinon.embedded.programs import OLLAMA, download
 from koinon.embedded.progress import say
+from koinon.embedded.services import tidied
 from koinon.home import Home, StartError
 
 NAME = "koinon-starter"
@@ -52,7 +52,7 @@ class Ollama(Service):
     def environment(self) -> dict[str, str]:
         return {
             "OLLAMA_CONTEXT_LENGTH": str(CONTEXT_TOKENS),
-            **os.environ,
+            **environment(self.home),
             "HOME": str(self.home.folder("ollama")),
             "OLLAMA_HOST": urlsplit(self.home.builtin_model_url or "").netloc,
             "OLLAMA_MODELS": str(self.store),
@@ -71,7 +71,7 @@ def _build_starter(folder: Path) -> None:
         say("Importing the starter model")
         (weights / "Modelfile").write_text(MODELFILE)
         ollama = Ollama(Home(Path(scratch)))
-        try:
+        with tidied(ollama.home):
             ollama.ensure_ready()
             created = subprocess.run(
                 [OLLAMA.path("ollama"), "create", NAME],
@@ -81,8 +81,6 @@ def _build_starter(folder: Path) -> None:
                 capture_output=True,
                 text=True,
             )
-        finally:
-            stop([ollama])
         if created.returncode:
             cause = created.stderr.strip().rpartition("\n")[2]
             raise StartError(f"Could not import the starter model: {cause}. {OLLAMA.way_around}")

@@ -15,7 +15,7 @@ def download(what: str, *arguments: str | Path, advice: str) -> None:
     """Run `koinon.embedded.download` apart, so that its libraries leave no memory in use."""
     say(f"Downloading {what} (first start only)")
     command = [sys.executable, "-m", "koinon.embedded.download", *arguments]
-    if subprocess.run(command, cwd=SOURCE, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
+    if subprocess.run(command, cwd=SOURCE, stdout=2, close_fds=False).returncode:
         raise StartError(f"Could not download {what}. Check the network and try again. {advice}")
 
 

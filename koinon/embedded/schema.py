@@ -41,13 +41,13 @@ def forget(home: Home) -> None:
     _stamp(home).unlink(missing_ok=True)
 
 
-def migrate_if_needed(home: Home) -> None:
-    """Somebody else's database may have changed unseen, so there Django is always asked."""
+def migrate_if_needed(home: Home) -> bool:
+    """Whether the embedded database needed it. Of any other, Django is asked every time."""
     embedded = not os.environ.get("DATABASE_URL")
     stamp, current = _stamp(home), fingerprint()
     with lock(home.folder("run") / "migrate.lock"):
         if embedded and stamp.exists() and stamp.read_text() == current:
-            return
+            return False
         if embedded:
             say("Updating the database's tables")
         result = subprocess.run(
@@ -66,3 +66,4 @@ def migrate_if_needed(home: Home) -> None:
             raise StartError(f"Could not update the database: {cause}\nDetails are in {log}.")
         if embedded:
             stamp.write_text(current)
+        return embedded

@@ -37,13 +37,19 @@ def running_services(home: Home) -> Iterator[list[Service]]:
     """Start or join the services that no URL replaces. The last user to leave stops them."""
     embedded = {"DATABASE_URL": Postgres(home), "REDIS_URL": Valkey(home)}
     services = [service for name, service in embedded.items() if not os.environ.get(name)]
+    with tidied(home), lock(_users(home), shared=True):
+        with turn(home):
+            for service in services:
+                service.ensure_ready()
+        yield services
+
+
+@contextmanager
+def tidied(home: Home) -> Iterator[None]:
+    """Tidy up after the block, however it ends."""
     with if_killed(home, "tidy"):
         try:
-            with lock(_users(home), shared=True):
-                with turn(home):
-                    for service in services:
-                        service.ensure_ready()
-                yield services
+            yield
         finally:
             tidy(home)
 

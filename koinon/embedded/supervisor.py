@@ -46,11 +46,12 @@ def serve(home: Home, host: str, port: int, *, builtin_model: bool) -> None:
                 ollama = Ollama(home)
                 ollama.prepare()
                 children.append(ollama)
-            schema.migrate_if_needed(home)
+            # A first start has its set-up link at hand when ready. Later ones do not wait for it.
+            greeting = _greeting(home) if schema.migrate_if_needed(home) else None
             stack.callback(stop, children)
             for child in children:
                 child.start()
-            threading.Thread(target=_announce, args=[home], daemon=True).start()
+            threading.Thread(target=_announce, args=[home, greeting], daemon=True).start()
             _watch(home, [*services, *children])
     except KeyboardInterrupt:
         say("Stopped")
@@ -175,8 +176,8 @@ def _restart(home: Home, child: Child) -> None:
         say(f"Could not restart the {child.role} process: {error}")
 
 
-def _announce(home: Home) -> None:
-    """Once everything is ready, say where. Django starts only now, so as not to delay that."""
+def _announce(home: Home, greeting: str | None) -> None:
+    """Once everything is ready, say where."""
     readyz = f"{home.listen_url}/readyz"
     warn_at = time.monotonic() + SLOW_START_SECONDS
     while not answers(readyz):
@@ -184,7 +185,13 @@ def _announce(home: Home) -> None:
             warn_at += SLOW_START_SECONDS
             say(f"Not ready yet. {readyz} says what is missing.")
         time.sleep(0.1)
-    greeting = subprocess.run(
+    if greeting is None:
+        greeting = _greeting(home)
+    print(f"\nKoinon is ready at {home.public_url}\n{greeting}", flush=True)
+
+
+def _greeting(home: Home) -> str:
+    return subprocess.run(
         [sys.executable, "-m", "koinon.embedded.greeting"],
         cwd=SOURCE,
         env=environment(home),
@@ -192,5 +199,4 @@ def _announce(home: Home) -> None:
         stdout=subprocess.PIPE,
         text=True,
         start_new_session=True,
-    )
-    print(f"\nKoinon is ready at {home.public_url}\n{greeting.stdout}", flush=True)
+    ).stdout

@@ -104,7 +104,8 @@ def test_the_life_of_an_installation(tmp_path, refusing_server):
         for process in first_family:
             with suppress(psutil.NoSuchProcess):
                 process.suspend()  # So that none can react to another's end, as in a power cut.
-        for process in first_family:
+        [runner] = psutil.Process(server.pid("model")).children()
+        for process in first_family - {runner}:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
 
@@ -113,6 +114,7 @@ def test_the_life_of_an_installation(tmp_path, refusing_server):
     with offline.serving("--port", str(urlsplit(server.url).port)):
         assert query(home, "SELECT value::text FROM kept") == [("[1,2]",)]
         assert "Updating" not in offline.log.read_text()
+        assert not survivors([runner])
         second_family = family(home)
 
         offline.process.send_signal(signal.SIGINT)
