@@ -1,0 +1,139 @@
+"""One HTTP request to a provider: its credentials, its time limit, and what went wrong on the wire."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+import aiohttp
+from yarl import URL
+
+from providers import errors
+from providers.target import Endpoint, Protocol
+from tenants import outbound
+
+MAX_BODY_BYTES = 16 * 2**20
+ANTHROPIC_VERSION = "2023-06-01"
+# The SDKs add keys and headers from the environment. Only these get through, so none of those do.
+PASSED_HEADERS = re.compile(r"content-type|accept|anthropic-beta", re.IGNORECASE)
+
+
+class Exchange:
+    def __init__(self, endpoint: Endpoint, deadline: asyncio.Timeout) -> None:
+        self.endpoint = endpoint
+        self.loop = asyncio.get_running_loop()
+        self.failure: errors.ProviderError | None = None
+        """Kept here too, because the SDKs wrap whatever their transport raises."""
+        self.ended = False
+        self.borrower: asyncio.Task[object] | None = None
+        """Another task that is using the exchange, to be cancelled at its end."""
+        self._deadline = deadline
+        self._extend_at = 0.0
+        self._response: aiohttp.ClientResponse | None = None
+
+    @property
+    def accepted(self) -> bool:
+        return self._response is not None and self._response.ok
+
+    async def send(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+    ) -> aiohttp.ClientResponse:
+        if self._response:
+            self._response.close()
+        endpoint = self.endpoint
+        passed = {
+            name: value for name, value in (headers or {}).items() if PASSED_HEADERS.fullmatch(name)
+        }
+        passed |= {"user-agent": "Koinon", **_credentials(endpoint, method, url, body)}
+        address = URL(url, encoded=True)
+        try:
+            response = self._response = await outbound.request(
+                method, address, trusted_origin=endpoint.trusted_origin, headers=passed, body=body
+            )
+        except outbound.PrivateAddress:
+            raise self.fail(errors.AddressRefused(endpoint)) from None
+        except aiohttp.ClientSSLError as error:
+            raise self.fail(errors.Untrusted(endpoint)) from error
+        except (aiohttp.ClientError, OSError) as error:
+            raise self.fail(errors.Unreachable(endpoint)) from error
+        if 300 <= response.status < 400 or (response.ok and response.content_type == "text/html"):
+            raise self.fail(errors.NotAnApi(endpoint))
+        return response
+
+    async def read(self) -> bytes:
+        """The next bytes to arrive, or none at the end."""
+        assert self._response
+        try:
+            data = await self._response.content.readany()
+        except (aiohttp.ClientError, OSError) as error:
+            raise self.fail(errors.Interrupted(self.endpoint)) from error
+        # Moving a timer costs as much as reading a token, so it is moved in steps.
+        if (now := self.loop.time()) > self._extend_at:
+            step = self.endpoint.timeout_seconds / 20
+            self._extend_at = now + step
+            if not self._deadline.expired():
+                self._deadline.reschedule(now + step + self.endpoint.timeout_seconds)
+        return data
+
+    async def read_all(self) -> bytes:
+        body = bytearray()
+        while data := await self.read():
+            body += data
+            self.check_size(len(body))
+        return bytes(body)
+
+    def check_size(self, size: int) -> None:
+        if size > MAX_BODY_BYTES:
+            raise self.fail(errors.NotAnApi(self.endpoint))
+
+    def fail(self, error: errors.ProviderError) -> errors.ProviderError:
+        self.failure = error
+        return error
+
+    def close(self) -> None:
+        """A reply that was read to its end has already given its connection back for reuse."""
+        self.ended = True
+        if self.borrower:
+            self.borrower.cancel()
+        if self._response:
+            self._response.close()
+
+
+@asynccontextmanager
+async def exchange_with(endpoint: Endpoint) -> AsyncIterator[Exchange]:
+    """Times out when the provider stays silent, and hangs up however it is left."""
+    try:
+        async with asyncio.timeout(endpoint.timeout_seconds) as deadline:
+            exchange = Exchange(endpoint, deadline)
+            try:
+                yield exchange
+            finally:
+                exchange.close()
+    except TimeoutError:
+        raise errors.TimedOut(endpoint) from None
+
+
+def _credentials(endpoint: Endpoint, method: str, url: str, body: bytes | None) -> dict[str, str]:
+    key = endpoint.api_key
+    match endpoint.protocol:
+        case Protocol.ANTHROPIC:
+            return {"x-api-key": key, "anthropic-version": ANTHROPIC_VERSION}
+        case Protocol.GEMINI:
+            return {"x-goog-api-key": key}
+        case Protocol.AZURE:
+            return {"api-key": key}
+        case Protocol.BEDROCK if endpoint.access_key_id:
+            from botocore.auth import SigV4Auth
+            from botocore.awsrequest import AWSRequest
+            from botocore.credentials import Credentials
+
+            request = AWSRequest(method, url, data=body)
+            SigV4Auth(
+                Credentials(endpoint.access_key_id, key), "bedrock", endpoint.region
+            ).add_auth(request)
+            return dict(request.headers.items())
+    return {"authorization": f"Bearer {key}"} if key else {}

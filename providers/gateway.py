@@ -1,0 +1,110 @@
+"""The one way to call a model: repairs the history, retries, and records the usage."""
+
+import asyncio
+import random
+import time
+from collections.abc import Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from providers import history, usage
+from providers.conversation import Prompt, Reply, Sink
+from providers.errors import ProviderError
+from providers.target import Protocol, Target
+from providers.usage import Caller
+
+if TYPE_CHECKING:
+    from providers.wire.attempt import Client
+
+__all__ = ["Caller", "generate", "warm_up"]
+
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 60
+KEPT_CLIENTS = 256
+
+_MODULES: dict[str, str] = {
+    Protocol.OPENAI: "openai",
+    Protocol.OPENAI_RESPONSES: "openai",
+    Protocol.AZURE: "openai",
+    Protocol.OLLAMA: "openai",
+    Protocol.ANTHROPIC: "anthropic",
+    Protocol.GEMINI: "gemini",
+    Protocol.BEDROCK: "bedrock",
+}
+_clients: dict[tuple[str, ...], "Client"] = {}
+
+
+async def generate(
+    target: Target, prompt: Prompt, sink: Sink | None, caller: Caller, *, retry: bool = True
+) -> Reply:
+    """Raises a `ProviderError` once trying again is no use. Cancel the task to stop the model."""
+    client = await client_for(target)
+    prompt = history.repair(prompt, target)
+    made = 0
+    while True:
+        made += 1
+        try:
+            return await _recorded_attempt(client, target, prompt, sink, caller)
+        except ProviderError as error:
+            wait = error.retry_after
+            if wait is None:
+                wait = FIRST_WAIT_SECONDS * 2 ** (made - 1) * random.uniform(1, 1.25)  # noqa: S311
+            if not retry or made >= error.attempts or wait > LONGEST_WAIT_SECONDS:
+                raise
+            if sink:
+                sink.retrying(error, wait)
+        await asyncio.sleep(wait)
+
+
+async def _recorded_attempt(
+    client: "Client", target: Target, prompt: Prompt, sink: Sink | None, caller: Caller
+) -> Reply:
+    attempt = client.attempt(target, prompt, sink)
+    started = time.monotonic()
+    try:
+        reply = await attempt.run()
+    except (Exception, asyncio.CancelledError) as error:
+        stopped = isinstance(error, asyncio.CancelledError)
+        outcome = "stopped" if stopped else getattr(error, "code", "INTERNAL_ERROR")
+        await usage.record(
+            target, caller, attempt.usage(error), outcome, time.monotonic() - started
+        )
+        raise
+    await usage.record(target, caller, attempt.usage(), reply.finish, time.monotonic() - started)
+    return reply
+
+
+async def client_for(target: Target) -> "Client":
+    # Clients hold no credentials, so these are all that sets them apart.
+    key = (target.protocol, target.api_root, target.region, target.model_name)
+    if (client := _clients.get(key)) is None:
+        # An SDK takes a second to import, for which other answers must not stand still.
+        client = _clients[key] = await asyncio.to_thread(_connect, target)
+        if len(_clients) > KEPT_CLIENTS:
+            del _clients[next(iter(_clients))]
+    return client
+
+
+def warm_up(protocols: Iterable[str]) -> None:
+    """Pays for imports and first-use set-up ahead of the first question. It calls nobody."""
+    for protocol in set(protocols):
+        _connect(
+            Target(
+                provider_name="",
+                protocol=protocol,
+                base_url="http://warm-up.invalid",
+                region="us-east-1",
+                model_id=uuid4(),
+                model_name="warm-up",
+                model_label="",
+                context_tokens=0,
+                privacy_level=0,
+            )
+        )
+
+
+def _connect(target: Target) -> "Client":
+    module = import_module(f"providers.protocols.{_MODULES[target.protocol]}")
+    client: Client = module.connect(target)
+    return client

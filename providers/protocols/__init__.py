@@ -1,0 +1,1 @@
+"""One file for each SDK, with `connect(target) -> Client`. Each is imported at first use."""

@@ -1,0 +1,52 @@
+"""Gives the SDKs an httpx client whose requests really go through the current call's exchange."""
+
+from collections.abc import AsyncIterator, Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+import httpx2
+
+from providers.exchange import Exchange
+
+# The SDKs insist on a key, and would look for one in the environment. The exchange adds the real one.
+NO_KEY = "unused"
+KEPT_HEADERS = (b"content-type", b"retry-after")
+
+
+@dataclass
+class Call:
+    exchange: Exchange
+    events: Callable[[], AsyncIterator[bytes]]
+
+
+current_call: ContextVar[Call] = ContextVar("current_call")
+
+
+class Events(httpx2.AsyncByteStream):
+    def __init__(self, call: Call) -> None:
+        self.call = call
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self.call.events()
+
+
+class Transport(httpx2.AsyncBaseTransport):
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        call = current_call.get()
+        response = await call.exchange.send(
+            request.method, str(request.url), request.headers, await request.aread()
+        )
+        headers = [
+            (name, value)
+            for name, value in response.raw_headers
+            if name.lower().startswith(KEPT_HEADERS)
+        ]
+        if response.ok and response.content_type != "application/json":
+            return httpx2.Response(response.status, headers=headers, stream=Events(call))
+        return httpx2.Response(
+            response.status, headers=headers, content=await call.exchange.read_all()
+        )
+
+
+def http_client() -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(transport=Transport(), timeout=None, trust_env=False)

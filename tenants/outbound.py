@@ -1,0 +1,122 @@
+"""HTTP requests to other servers, with the address rule applied to the address really connected to."""
+
+import asyncio
+import errno
+import socket
+import ssl
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import TypeVar
+
+import aiohttp
+from django.conf import settings
+from yarl import URL
+
+from tenants import addresses
+
+T = TypeVar("T")
+
+# No read time-out: aiohttp would reset a timer at every token. Callers keep their own deadline.
+TIMEOUT = aiohttp.ClientTimeout(total=None, connect=15)
+KEEP_ALIVE_SECONDS = 50
+NOT_PUBLIC = "not a public address"
+
+# Guarded requests have a pool of their own, or they could reuse a connection that a trusted one opened.
+_sessions: dict[tuple[asyncio.AbstractEventLoop, bool], aiohttp.ClientSession] = {}
+
+
+class PrivateAddress(Exception):
+    """The address rule refused the connection."""
+
+
+async def request(
+    method: str,
+    url: URL,
+    *,
+    trusted_origin: str,
+    headers: Mapping[str, str],
+    body: bytes | None = None,
+) -> aiohttp.ClientResponse:
+    """Follows no redirect, keeps no cookie and reads nothing from the environment. Close what it returns."""
+    guarded = not addresses.may_be_private(url, trusted_origin)
+    proxy = _proxy_for(url)
+    if proxy and guarded:
+        await _refuse_private_name(url)
+    try:
+        return await _session(guarded and not proxy).request(
+            method, url, headers=headers, data=body, proxy=proxy, allow_redirects=False
+        )
+    except aiohttp.ClientConnectorError as error:
+        if error.strerror == NOT_PUBLIC:
+            raise PrivateAddress from error
+        raise
+
+
+def run(work: Callable[[], Awaitable[T]]) -> T:
+    """For synchronous callers: does `work` on a loop of its own, and closes the connections it opened."""
+
+    async def tidily() -> T:
+        try:
+            return await work()
+        finally:
+            await close()
+
+    return asyncio.run(tidily())
+
+
+async def close() -> None:
+    """Closes the running loop's connections."""
+    for guarded in (True, False):
+        if session := _sessions.pop((asyncio.get_running_loop(), guarded), None):
+            await session.close()
+
+
+def _session(guarded: bool) -> aiohttp.ClientSession:
+    key = (asyncio.get_running_loop(), guarded)
+    if key not in _sessions:
+        connector = aiohttp.TCPConnector(
+            limit=0,
+            keepalive_timeout=KEEP_ALIVE_SECONDS,
+            ssl=_tls(settings.KOINON_CA_FILE),
+            socket_factory=_public_socket if guarded else None,
+        )
+        _sessions[key] = aiohttp.ClientSession(
+            connector=connector, timeout=TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()
+        )
+    return _sessions[key]
+
+
+def _public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    family, kind, protocol, _, peer = address
+    if not addresses.is_public(str(peer[0])):
+        raise OSError(errno.EACCES, NOT_PUBLIC)
+    return socket.socket(family, kind, protocol)
+
+
+def _proxy_for(url: URL) -> str | None:
+    if (
+        not settings.KOINON_PROXY
+        or addresses.is_plainly_private(url.raw_host or "")
+        or addresses.is_listed(url)
+    ):
+        return None
+    return str(settings.KOINON_PROXY)
+
+
+async def _refuse_private_name(url: URL) -> None:
+    """A proxy makes the connection, so this is all that can be checked. Some names only it can look up."""
+    with suppress(socket.gaierror):
+        found = await asyncio.get_running_loop().getaddrinfo(
+            url.raw_host, url.port, type=socket.SOCK_STREAM
+        )
+        if not all(addresses.is_public(str(peer[0])) for *_, peer in found):
+            raise PrivateAddress
+
+
+@cache
+def _tls(ca_file: str | None) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    if ca_file:
+        context.load_verify_locations(ca_file)
+    return context
