@@ -1,6 +1,15 @@
 """Wires the hooks through which lower apps reach higher ones."""
 
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
+
+from tenants import hooks
+
+
+def furnish(founding: hooks.Founding) -> None:
+    if apps.is_installed("chat"):
+        from chat.agents.services import seed
+
+        seed(founding.actor, starter_agent=founding.by_setup_link)
 
 
 class KoinonConfig(AppConfig):
@@ -8,3 +17,5 @@ class KoinonConfig(AppConfig):
 
     def ready(self) -> None:
         import koinon.celery  # noqa: F401  (tasks are sent through this application)
+
+        hooks.founded.connect(furnish)

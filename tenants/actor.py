@@ -9,6 +9,7 @@ from uuid import UUID
 
 import orjson
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from tenants.database import query
 from tenants.errors import Forbidden, NotFound, Unauthenticated
@@ -53,6 +54,18 @@ class Actor:
     def require(self, permission: Permission, space_id: UUID | None = None) -> None:
         if not self.can(permission, space_id):
             raise Forbidden
+
+    def can_somewhere(self, permission: Permission) -> bool:
+        return any(self.can(permission, space) for space in self.spaces.parents)
+
+    def require_role(self, role: str, space_id: UUID) -> None:
+        """Nobody hands out, or takes away, more than they hold."""
+        if not PERMISSIONS.get(role, frozenset()) <= self.permissions(space_id):
+            raise Forbidden(_("You cannot give or take away rights that you do not hold."))
+
+    @property
+    def is_command_line(self) -> bool:
+        return self.member_id is None
 
     def where_allowed(
         self, permission: Permission, *, field: str = "space_id", inherited: bool = False

@@ -1,8 +1,13 @@
-"""Registers the app, and keeps its triggers in step with the models."""
+"""Registers the app, and adds what migrations do not: the triggers and the cache's table."""
 
 from django.apps import AppConfig
+from django.core.management import call_command
 from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
+
+
+def _create_cache_table(**_: object) -> None:
+    call_command("createcachetable")
 
 
 class TenantsConfig(AppConfig):
@@ -13,3 +18,4 @@ class TenantsConfig(AppConfig):
         from tenants.stamps import install_triggers
 
         post_migrate.connect(install_triggers, sender=self)
+        post_migrate.connect(_create_cache_table, sender=self)

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 import orjson
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
-from django.db.models import ProtectedError, RestrictedError
+from django.db.models import F, ProtectedError, RestrictedError
 from django.utils.translation import gettext as _
 
 from tenants import hooks
 from tenants.actor import Actor
 from tenants.errors import Conflict, Invalid
-from tenants.models import Team, Tenant
-from tenants.rows import Configuration, Granted, Managed, TenantRow
+from tenants.models import Member, Space, Team, Tenant
+from tenants.rows import Configuration, Managed, TenantRow
 
 M = TypeVar("M", bound=Managed)
 
@@ -45,19 +45,26 @@ def save(
         setattr(row, name, changes[name])
     actor.require(row.WRITE, row.home_space_id)
     row.before_change(actor, previous)
-    if isinstance(row, Configuration):
+    if isinstance(row, Configuration | Space):
         row.name = row.name or row.slug
         _check_slug(row)
-    _check_fields(row)
+    check_fields(row)
     row.advance_revision(expected_revision)
 
     after = _describe(row, relations)
     if not (changed := [name for name in after if not previous or before[name] != after[name]]):
         return previous or row
     _check_references(actor, row, relations, before)
+    if previous and isinstance(row, Configuration) and "space" in changed:
+        _check_users_can_follow(actor, row)
     row.save()
     for name, related in relations.items():
         getattr(row, name).set(related)
+        if isinstance(row, Team | Member):
+            # Membership is edited from both sides, so a form open on the other is now stale.
+            moved = set(before.get(name, ())) ^ set(after[name])
+            others = (Member if isinstance(row, Team) else Team).objects.of(actor.tenant_id)
+            others.filter(pk__in=moved).update(revision=F("revision") + 1)
     row.after_change(actor, previous)
     _announce(actor, row, "changed" if previous else "created", changed, before, after)
     return row
@@ -93,8 +100,7 @@ def _writable(actor: Actor, row: M) -> M:
 
 
 def _relations(row: Managed) -> list[str]:
-    names = [field.name for field in row._meta.many_to_many]
-    return [*names, "teams"] if isinstance(row, Granted) else names
+    return [*(field.name for field in row._meta.many_to_many), *row.RELATIONS]
 
 
 def _describe(row: Managed, relations: Mapping[str, list[Any]] | None = None) -> dict[str, Any]:
@@ -111,12 +117,12 @@ def _describe(row: Managed, relations: Mapping[str, list[Any]] | None = None) ->
     return values
 
 
-def _check_slug(row: Configuration) -> None:
+def _check_slug(row: Configuration | Space) -> None:
     if type(row).objects.of(row.tenant_id).filter(slug=row.slug).exclude(pk=row.pk).exists():
         raise Invalid.field("slug", _("This slug is already taken."), code="SLUG_TAKEN")
 
 
-def _check_fields(row: Managed) -> None:
+def check_fields(row: models.Model) -> None:
     try:
         row.clean_fields(exclude=[field.name for field in row._meta.fields if not field.editable])
     except ValidationError as error:
@@ -144,6 +150,19 @@ def _check_references(
             placed = isinstance(other, Configuration) and not isinstance(other, Team)
             if placed and other.space_id not in reachable:
                 raise Invalid.field(name, _("%(name)s lives in another space.") % {"name": other})
+
+
+def _check_users_can_follow(actor: Actor, row: Configuration) -> None:
+    """A row cannot move out of reach of the configuration that refers to it."""
+    if isinstance(row, Team):
+        return
+    below = [space for space in actor.spaces.parents if row.space_id in actor.spaces.lineage(space)]
+    for link in row._meta.get_fields(include_hidden=True):
+        model = link.related_model
+        if isinstance(link, models.ForeignObjectRel) and issubclass(model, Configuration):  # type: ignore[arg-type]
+            users = model.objects.of(actor.tenant_id).filter(**{link.field.name: row})  # type: ignore[union-attr]
+            if users.exclude(space_id__in=below).exists():
+                raise Invalid.field("space", _("Something outside that space still uses this."))
 
 
 def _announce(

@@ -45,3 +45,8 @@ def one_moment() -> Iterator[None]:
     with transaction.atomic(durable=True):
         query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         yield
+
+
+def lock_installation() -> None:
+    """Until the transaction ends: for changes that have no tenant's row to lock yet."""
+    query("SELECT pg_advisory_xact_lock(hashtext('koinon.installation'))")

@@ -1,6 +1,7 @@
 """How lower apps reach higher ones. `koinon.apps` connects the listeners."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -23,6 +24,16 @@ class Hook(Generic[T]):
         for listener in self._listeners:
             listener(event)
 
+    @contextmanager
+    def collected(self) -> Iterator[list[T]]:
+        """Every event of this process while the block runs: for commands, which have one thread."""
+        events: list[T] = []
+        self._listeners.append(listener := lambda event: events.append(event))
+        try:
+            yield events
+        finally:
+            self._listeners.remove(listener)
+
 
 @dataclass(frozen=True)
 class Change:
@@ -36,4 +47,13 @@ class Change:
     after: Mapping[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Founding:
+    """A new organisation, for higher apps to furnish."""
+
+    actor: "Actor"
+    by_setup_link: bool
+
+
 changed: Hook[Change] = Hook()
+founded: Hook[Founding] = Hook()

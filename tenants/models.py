@@ -1,5 +1,6 @@
-"""Accounts, organisations and what is in them: spaces, members, teams and tokens."""
+"""Accounts, organisations and what is in them: spaces, members, teams, invitations, tokens."""
 
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, ClassVar, Self
 from uuid import UUID, uuid4
 
@@ -8,8 +9,10 @@ from django.contrib.auth.models import Group
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from tenants.errors import Conflict, Invalid
 from tenants.roles import Permission, Role
 from tenants.rows import EVERYTHING, NOTHING, Configuration, Managed, not_an_id
 
@@ -38,6 +41,9 @@ class User(AbstractBaseUser):
 
     objects: ClassVar[Users] = Users()
 
+    def get_full_name(self) -> str:
+        return self.name or self.email
+
 
 class Tenant(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
@@ -54,13 +60,24 @@ class Tenant(models.Model):
 class Space(Managed):
     """The organisation (whose space has the tenant's id), a workspace or a project."""
 
+    KEY = "slug"
     WRITE = Permission.MEMBERS_WRITE
 
-    parent = models.ForeignKey("self", models.RESTRICT, null=True, related_name="children")
+    parent = models.ForeignKey(
+        "self",
+        models.RESTRICT,
+        null=True,
+        blank=True,
+        related_name="children",
+        verbose_name=_("inside"),
+        help_text=_("Workspaces are inside the organisation, and projects inside a workspace."),
+    )
     name = models.CharField(_("name"), max_length=200, blank=True)
     slug = models.SlugField(_("slug"), max_length=64, db_index=False, validators=[not_an_id])
 
     class Meta:
+        verbose_name = _("workspace")
+        verbose_name_plural = _("workspaces")
         constraints = (models.UniqueConstraint(fields=["tenant", "slug"], name="space_slug"),)
 
     def __str__(self) -> str:
@@ -70,39 +87,119 @@ class Space(Managed):
     def home_space_id(self) -> UUID:
         return self.parent_id or self.tenant_id
 
+    @property
+    def kind(self) -> str:
+        kinds = {None: "organisation", self.tenant_id: "workspace"}
+        return kinds.get(self.parent_id, "project")
+
     @classmethod
     def visible(cls, actor: "Actor") -> Q:
         return actor.where_allowed(Permission.CHAT_USE, field="id")
 
+    def before_change(self, actor: "Actor", previous: Self | None) -> None:
+        if self.id != self.tenant_id:
+            self.parent_id = self.home_space_id
+        if len(actor.spaces.lineage(self.parent_id)) > 2:
+            raise Invalid.field("parent", _("A project cannot hold other projects."))
+        if previous and previous.parent_id != self.parent_id:
+            raise Invalid.field("parent", _("This cannot be moved."))
+        if previous and not self.parent_id and previous.slug != self.slug:
+            raise Invalid.field("slug", _("An organisation keeps its slug."))
+
+    def after_change(self, actor: "Actor", previous: Self | None) -> None:
+        if not self.parent_id:
+            Tenant.objects.filter(id=self.id).update(name=self.name)
+
+    def before_removal(self, actor: "Actor") -> None:
+        if not self.parent_id:
+            raise Conflict(_("The organisation itself cannot be deleted here."), code="IN_USE")
+
 
 class Member(Managed):
+    KEY = "user__email__iexact"
     WRITE = Permission.MEMBERS_WRITE
+    RELATIONS = ("teams",)
 
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     # Blank for someone who has roles in workspaces or projects only.
     role = models.CharField(_("role"), choices=Role, default=Role.VIEWER, blank=True)
-    is_active = models.BooleanField(_("active"), default=True)
+    is_active = models.BooleanField(
+        _("active"),
+        default=True,
+        help_text=_("Switch off to end their access and keep their conversations."),
+    )
 
     class Meta:
+        verbose_name = _("member")
+        verbose_name_plural = _("members")
         constraints = (models.UniqueConstraint(fields=["tenant", "user"], name="member_once"),)
 
     def __str__(self) -> str:
         return self.user.email
 
+    @classmethod
+    def visible(cls, actor: "Actor") -> Q:
+        # A workspace's administrator picks from all members, but cannot change any.
+        return EVERYTHING if actor.can_somewhere(cls.WRITE) else NOTHING
+
+    @property
+    def administers(self) -> bool:
+        return self.is_active and self.role == Role.ADMINISTRATOR
+
+    def before_change(self, actor: "Actor", previous: Self | None) -> None:
+        actor.require_role(self.role, self.tenant_id)
+        if previous and (previous.role, previous.is_active) != (self.role, self.is_active):
+            previous.before_removal(actor)
+
+    def before_removal(self, actor: "Actor") -> None:
+        actor.require_role(self.role, self.tenant_id)
+        others = Member.objects.of(self.tenant_id).exclude(id=self.id)
+        if self.administers and not others.filter(role=self.role, is_active=True).exists():
+            raise Conflict(
+                _("This is the last administrator. Make someone else an administrator first."),
+                code="LAST_ADMINISTRATOR",
+            )
+
 
 class SpaceRole(Managed):
+    """A member's role in one workspace or project, on top of their role in the organisation."""
+
     WRITE = Permission.MEMBERS_WRITE
 
-    member = models.ForeignKey(Member, models.CASCADE, related_name="space_roles")
-    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    member = models.ForeignKey(
+        Member, models.CASCADE, related_name="space_roles", verbose_name=_("member")
+    )
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+", verbose_name=_("workspace"))
     role = models.CharField(_("role"), choices=Role)
 
     class Meta:
+        verbose_name = _("workspace role")
+        verbose_name_plural = _("workspace roles")
         constraints = (models.UniqueConstraint(fields=["member", "space"], name="one_space_role"),)
+
+    def __str__(self) -> str:
+        return f"{self.member} · {self.space}"
 
     @property
     def home_space_id(self) -> UUID:
         return self.space_id
+
+    @classmethod
+    def visible(cls, actor: "Actor") -> Q:
+        return actor.where_allowed(cls.WRITE)
+
+    def before_change(self, actor: "Actor", previous: Self | None) -> None:
+        if self.space_id == self.tenant_id:
+            raise Invalid.field("space", _("The role in the organisation is set on the member."))
+        others = SpaceRole.objects.of(self.tenant_id).exclude(id=self.id)
+        if others.filter(member=self.member, space=self.space).exists():
+            raise Invalid.field("member", _("This member already has a role there."))
+        actor.require_role(self.role, self.space_id)
+        if previous:
+            previous.before_removal(actor)
+
+    def before_removal(self, actor: "Actor") -> None:
+        actor.require_role(self.role, self.space_id)
 
 
 class Team(Configuration):
@@ -110,7 +207,13 @@ class Team(Configuration):
 
     # guardian grants to groups and knows no tenants, so each team owns one named by its id.
     group = models.OneToOneField(Group, models.PROTECT, related_name="team", editable=False)
-    members = models.ManyToManyField(Member, related_name="teams", blank=True)
+    members = models.ManyToManyField(
+        Member, related_name="teams", blank=True, verbose_name=_("members")
+    )
+
+    class Meta(Configuration.Meta):
+        verbose_name = _("team")
+        verbose_name_plural = _("teams")
 
     @classmethod
     def visible(cls, actor: "Actor") -> Q:
@@ -130,10 +233,50 @@ class Team(Configuration):
         return deleted
 
 
-class ApiToken(Managed):
+def in_a_week() -> datetime:
+    return timezone.now() + timedelta(days=7)
+
+
+class Invitation(Managed):
+    """A link that lets one person join. It is deleted when it is used."""
+
     WRITE = Permission.MEMBERS_WRITE
 
-    member = models.ForeignKey(Member, models.CASCADE, related_name="tokens")
+    email = models.EmailField(
+        _("email"), blank=True, help_text=_("Leave empty to let whoever has the link join.")
+    )
+    role = models.CharField(_("role"), choices=Role, default=Role.VIEWER)
+    teams = models.ManyToManyField(Team, related_name="+", blank=True, verbose_name=_("teams"))
+    expires_at = models.DateTimeField(_("expires"), default=in_a_week)
+    # It is carried out with the rights that this member holds on the day. Null: the command line.
+    inviter = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+", editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+
+    # Known only to whoever has just made it.
+    link: str | None = None
+
+    class Meta:
+        verbose_name = _("invitation")
+        verbose_name_plural = _("invitations")
+
+    def __str__(self) -> str:
+        return self.email or str(_("Anyone with the link"))
+
+    def before_change(self, actor: "Actor", previous: Self | None) -> None:
+        self.email = self.email.lower()
+        actor.require_role(self.role, self.tenant_id)
+        if self.expires_at <= timezone.now():
+            raise Invalid.field("expires_at", _("Choose a time in the future."))
+
+
+class ApiToken(Managed):
+    """Written by `tenants.tokens`, since every member may make their own."""
+
+    WRITE = Permission.MEMBERS_WRITE
+
+    member = models.ForeignKey(
+        Member, models.CASCADE, related_name="tokens", verbose_name=_("member")
+    )
     name = models.CharField(_("name"), max_length=200, blank=True)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     # Null means no bound beyond the owner's own rights.
@@ -142,7 +285,18 @@ class ApiToken(Managed):
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     revoked_at = models.DateTimeField(_("revoked"), null=True, editable=False)
 
+    # Known only to whoever has just made it.
+    secret: str | None = None
+
+    class Meta:
+        verbose_name = _("API token")
+        verbose_name_plural = _("API tokens")
+
+    def __str__(self) -> str:
+        return self.name or str(self.id)[:8]
+
     @classmethod
     def visible(cls, actor: "Actor") -> Q:
-        others = EVERYTHING if actor.can(cls.WRITE, actor.tenant_id) else NOTHING
-        return others | Q(member_id=actor.member_id)
+        bounded = actor.token_permissions is not None or actor.token_space_ids is not None
+        own = Q(id=actor.token_id) if bounded else Q(member_id=actor.member_id)
+        return (super().visible(actor) | own) & Q(revoked_at=None)

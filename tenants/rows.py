@@ -49,11 +49,11 @@ class _NoTenant(models.Expression):
 
 class Rows(models.QuerySet[R]):
     def get_or_not_found(self, key: object) -> R:
-        """The row with this id or, if it has one, this slug."""
+        """The row with this id or, if it has one, this slug (a member's is their email)."""
         if row_id := as_uuid(key):
             match = Q(pk=row_id)
-        elif hasattr(self.model, "slug") and str(key).isprintable():
-            match = Q(slug=key)
+        elif self.model.KEY and str(key).isprintable():
+            match = Q((self.model.KEY, str(key)))
         else:
             raise NotFound
         try:
@@ -86,6 +86,9 @@ class TenantManager(models.Manager[R]):
 
 
 class TenantRow(models.Model):
+    # The lookup that can stand in for an id.
+    KEY: ClassVar[str] = ""
+
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     tenant = models.ForeignKey("tenants.Tenant", models.CASCADE, related_name="+", editable=False)
 
@@ -122,6 +125,8 @@ class Managed(TenantRow, Revised):
     WRITE: ClassVar[Permission] = Permission.AGENTS_WRITE
     # Columns whose changes affect nobody's access or answers.
     UNWATCHED: ClassVar[tuple[str, ...]] = ()
+    # Relations that are written with the row, besides its own many-to-many fields.
+    RELATIONS: ClassVar[tuple[str, ...]] = ()
 
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     updated_at = models.DateTimeField(_("changed"), auto_now=True)
@@ -150,6 +155,8 @@ class Managed(TenantRow, Revised):
 
 class Configuration(Managed):
     """A named thing that lives in a space."""
+
+    KEY = "slug"
 
     space = models.ForeignKey(
         "tenants.Space", models.RESTRICT, related_name="+", blank=True, verbose_name=_("space")
@@ -211,6 +218,8 @@ class Granted(Configuration):
 
     Each model has a guardian table beside it, whose `content_object` is related as `grants`.
     """
+
+    RELATIONS = ("teams",)
 
     grants: Any
 

@@ -76,8 +76,9 @@ class ConfigurationViewSet(TenantViewSet, viewsets.ModelViewSet[Any]):
         if self.action != "list":
             return rows
         relations = [field.name for field in rows.model._meta.many_to_many]
-        if issubclass(rows.model, Granted):
-            relations.append("grants__group__team")
+        relations += (
+            ["grants__group__team"] if issubclass(rows.model, Granted) else rows.model.RELATIONS
+        )
         return rows.prefetch_related(*relations)
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Any:

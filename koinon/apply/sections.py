@@ -1,0 +1,159 @@
+"""Applies a document section by section, all or nothing, through the REST API's serializers."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from tenants import configuration, hooks
+from tenants.actor import Actor, command_line
+from tenants.api.problems import as_error
+from tenants.api.serializers import Reference, Strict
+from tenants.database import lock_installation
+from tenants.errors import Invalid, KoinonError
+from tenants.models import Member, Space, Tenant
+from tenants.organisations import create_organisation, set_password
+from tenants.rows import Managed
+
+
+@dataclass(frozen=True)
+class Section:
+    serializer: str
+    # The keys that say which row an entry is about.
+    identity: tuple[str, ...] = ("slug",)
+
+
+# In the order in which they are applied. A section may refer to those above it.
+SECTIONS = {
+    "spaces": Section("tenants.api.people.SpaceSerializer"),
+    "teams": Section("tenants.api.people.TeamSerializer"),
+    "members": Section("tenants.api.people.MemberSerializer", ("email",)),
+    "space_roles": Section("tenants.api.people.SpaceRoleSerializer", ("member", "space")),
+    "providers": Section("providers.api.ProviderSerializer"),
+    "models": Section("providers.api.ModelSerializer"),
+    "agents": Section("chat.agents.api.AgentSerializer"),
+    "experiences": Section("chat.agents.api.ExperienceSerializer"),
+}
+
+
+class _TenantSerializer(Strict):
+    slug = serializers.SlugField(max_length=64)
+    name = serializers.CharField(max_length=200, required=False)
+
+
+@transaction.atomic
+def apply(document: Any) -> list[str]:
+    """Returns a line for each thing that changed. What the document leaves out stays as it is."""
+    known = ["tenant", *SECTIONS, "default_agent"]
+    if not isinstance(document, Mapping) or "tenant" not in document:
+        raise Invalid(_("The file must name its organisation, as in `tenant: {slug: acme}`."))
+    for name in document.keys() - set(known):
+        message = _("There is no such section. Use one of: %(names)s.") % {
+            "names": ", ".join(known)
+        }
+        raise Invalid.field(str(name)[:80], message)
+
+    with hooks.changed.collected() as changes:
+        with _at("tenant"):
+            actor = _apply_tenant(document["tenant"])
+        entries = list(_entries(document))
+        # Teams and members refer to each other, so a team's members are set afterwards.
+        rosters = [entry for entry in entries if entry[0] == "teams" and "members" in entry[2]]
+        for name, place, entry in entries:
+            with _at(place):
+                own = {"teams": "members", "members": "password"}.get(name)
+                row = _apply_entry(
+                    actor, SECTIONS[name], {k: v for k, v in entry.items() if k != own}
+                )
+                if isinstance(row, Member) and "password" in entry:
+                    _apply_password(row, entry["password"])
+                if isinstance(row, Space):
+                    actor = actor.refreshed()
+        for name, place, entry in rosters:
+            with _at(place):
+                _apply_entry(actor, SECTIONS[name], entry)
+        if "default_agent" in document:
+            with _at("default_agent"):
+                _apply_default_agent(actor.refreshed(), document["default_agent"])
+    return [f"{change.action} {change.label}".strip() for change in changes]
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    """Says where in the document an error is."""
+    try:
+        yield
+    except (KoinonError, serializers.ValidationError) as raised:
+        error = as_error(raised)
+        assert error
+        raise Invalid(f"{place}: {error.detail.removeprefix('body: ')}", code=error.code) from None
+
+
+def _entries(document: Mapping[str, Any]) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
+    """Each entry's section, its place in words, and the entry."""
+    for name, section in SECTIONS.items():
+        entries = [] if document.get(name) is None else document[name]
+        if not isinstance(entries, list):
+            raise Invalid.field(name, _("This must be a list, with a dash before each entry."))
+        seen = set()
+        for index, entry in enumerate(entries):
+            place = f"{name}[{index}]"
+            if not isinstance(entry, Mapping):
+                raise Invalid.field(place, _("This must be keys with values."))
+            for key in section.identity:
+                if not isinstance(entry.get(key), str):
+                    raise Invalid.field(f"{place}: {key}", _("This is required, and must be text."))
+            identity = ", ".join(entry[key].strip() for key in section.identity)
+            place += f" ({identity[:80]})"
+            if (folded := identity.lower() if "@" in identity else identity) in seen:
+                raise Invalid.field(place, _("This is listed twice."))
+            seen.add(folded)
+            yield name, place, entry
+
+
+def _apply_tenant(entry: Any) -> Actor:
+    checked = _TenantSerializer(data=entry)
+    checked.is_valid(raise_exception=True)
+    wanted = checked.validated_data
+    lock_installation()
+    if not (tenant := Tenant.objects.filter(slug=wanted["slug"]).first()):
+        return create_organisation(**wanted)
+    actor = command_line(tenant.id)
+    configuration.save(actor, Space.objects.of(tenant.id).get(id=tenant.id), wanted)
+    return actor.refreshed()
+
+
+def _apply_entry(actor: Actor, section: Section, entry: Mapping[str, Any]) -> Managed:
+    make: Callable[..., Any] = import_string(section.serializer)
+    context = {"actor": actor}
+    blank = make(context=context)
+    model, match = blank.Meta.model, {}
+    for key in section.identity:
+        try:
+            value = blank.fields[key].run_validation(entry[key])
+        except serializers.ValidationError as error:
+            raise serializers.ValidationError({key: error.detail}) from None
+        match[key if isinstance(blank.fields[key], Reference) else model.KEY] = value
+    stored = model.objects.of(actor.tenant_id).filter(**match).first()
+    checked = make(stored, data=entry, partial=stored is not None, context=context)
+    checked.is_valid(raise_exception=True)
+    return checked.save()
+
+
+def _apply_password(member: Member, password: object) -> None:
+    if not (isinstance(password, str) and password and password.isprintable()):
+        raise Invalid.field("password", _("This must be one line of text. Put it in quotes."))
+    set_password(member.user, password)
+
+
+def _apply_default_agent(actor: Actor, key: object) -> None:
+    from chat.agents.models import Agent
+    from chat.agents.services import set_default_agent
+
+    agent = None if key is None else Agent.objects.referable_by(actor).get_or_not_found(key)
+    set_default_agent(actor, agent)

@@ -1,0 +1,7 @@
+"""The admin site, the base classes that every app's admin uses, and the pages for people."""
+
+from tenants.admin.base import ManagedAdmin, TenantAdmin
+from tenants.admin.forms import ManagedForm
+from tenants.admin.sites import Section, site
+
+__all__ = ["ManagedAdmin", "ManagedForm", "Section", "TenantAdmin", "site"]

@@ -1,0 +1,83 @@
+"""The REST routes for spaces, members, teams, invitations, tokens and the person's own account."""
+
+from typing import Any
+
+from rest_framework import generics, mixins
+
+from tenants.actor import Actor
+from tenants.api import people
+from tenants.api.views import ConfigurationViewSet, TenantViewSet, routes_for
+from tenants.models import ApiToken, Invitation, Member, Space, SpaceRole, Team, User
+from tenants.rows import Rows
+from tenants.sessions import memberships
+from tenants.tokens import revoke_token
+
+
+class Spaces(ConfigurationViewSet):
+    queryset = Space.objects.all()
+    serializer_class = people.SpaceSerializer
+
+
+class SpaceRoles(ConfigurationViewSet):
+    queryset = SpaceRole.objects.all()
+    serializer_class = people.SpaceRoleSerializer
+
+
+class Teams(ConfigurationViewSet):
+    queryset = Team.objects.all()
+    serializer_class = people.TeamSerializer
+
+
+class Members(ConfigurationViewSet):
+    queryset = Member.objects.all()
+    serializer_class = people.MemberSerializer
+
+    def get_queryset(self) -> Rows[Any]:
+        return super().get_queryset().select_related("user")
+
+
+class Invitations(ConfigurationViewSet):
+    queryset = Invitation.objects.all()
+    serializer_class = people.InvitationSerializer
+    http_method_names = ("get", "post", "delete", "head")  # type: ignore[assignment]
+
+
+class Tokens(
+    TenantViewSet,
+    mixins.ListModelMixin,
+    mixins.CreateModelMixin,
+    mixins.RetrieveModelMixin,
+    mixins.DestroyModelMixin,
+):
+    queryset = ApiToken.objects.all()
+    serializer_class = people.TokenSerializer
+
+    def perform_destroy(self, instance: ApiToken) -> None:
+        revoke_token(self.actor, instance.id)
+
+
+class Me(generics.RetrieveUpdateAPIView[User]):
+    """The caller's account and organisations. A token sees only its own organisation."""
+
+    serializer_class = people.MeSerializer
+    http_method_names = ("get", "patch", "head")  # type: ignore[assignment]
+
+    def get_object(self) -> User:
+        user = User.objects.get(pk=self.request.user.pk)
+        tenants = memberships(user.id)
+        if isinstance(actor := self.request.auth, Actor):
+            tenants = tenants.filter(tenant_id=actor.tenant_id)
+        user.tenants = tenants  # type: ignore[attr-defined]
+        return user
+
+
+routes = routes_for(
+    {
+        "spaces": Spaces,
+        "space-roles": SpaceRoles,
+        "teams": Teams,
+        "members": Members,
+        "invitations": Invitations,
+        "tokens": Tokens,
+    }
+)

@@ -1,0 +1,41 @@
+"""Error pages, and problem documents in their place under the API."""
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from tenants.api.problems import problem
+from tenants.errors import Forbidden, Invalid, KoinonError, NotFound
+
+
+def error_page(request: HttpRequest, error: KoinonError) -> HttpResponse:
+    if request.path.startswith(("/api/", "/v1/")):
+        return problem(error)
+    titles = {403: _("You cannot open this"), 404: _("Nothing here")}
+    context = {"title": titles.get(error.status, _("Something went wrong")), "error": error}
+    # Without the request: the page must not need the session or the database.
+    return HttpResponse(render_to_string("error.html", context), status=error.status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, Invalid(_("The request is malformed or too large.")))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, Forbidden())
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    detail = _("The form has expired, or cookies are blocked. Go back, reload and try again.")
+    return error_page(request, Forbidden(detail, code="CSRF_FAILED"))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, NotFound())
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    detail = _("The server failed. Try again, and tell an operator if it keeps happening.")
+    error = KoinonError(detail, code="INTERNAL")
+    error.status = 500
+    return error_page(request, error)

@@ -1,0 +1,67 @@
+"""Issues and revokes API tokens. Only a hash of each is stored."""
+
+import secrets
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from tenants import configuration, hooks
+from tenants.actor import Actor, token_digest
+from tenants.errors import Forbidden, Invalid
+from tenants.models import ApiToken
+
+
+@transaction.atomic
+def issue_token(
+    actor: Actor,
+    *,
+    member_id: UUID | None = None,
+    name: str = "",
+    permissions: Collection[str] | None = None,
+    space_ids: Collection[UUID] | None = None,
+    expires_at: datetime | None = None,
+) -> ApiToken:
+    """The result's `secret` cannot be read again. A token made with a token keeps its bounds."""
+    member_id = member_id or actor.member_id
+    if member_id != actor.member_id and not actor.is_command_line:
+        raise Forbidden(_("Only the command line makes a token for another person."))
+    permissions = actor.token_permissions if permissions is None else permissions
+    space_ids = actor.token_space_ids if space_ids is None else space_ids
+    expires_at = expires_at or actor.expires_at
+    if expires_at and expires_at <= timezone.now():
+        raise Invalid.field("expires_at", _("Choose a time in the future."))
+    if (
+        (actor.token_permissions is not None and set(permissions or ()) - actor.token_permissions)
+        or not all(actor.permissions(space_id) for space_id in space_ids or ())
+        or (actor.expires_at and expires_at and expires_at > actor.expires_at)
+    ):
+        raise Forbidden(_("A token cannot reach further than the credential that makes it."))
+
+    configuration.take_turn(actor)
+    bounds = {
+        "permissions": None if permissions is None else sorted(set(permissions)),
+        "space_ids": None if space_ids is None else sorted(set(space_ids)),
+        "expires_at": expires_at,
+    }
+    token = ApiToken(tenant_id=actor.tenant_id, member_id=member_id, name=name, **bounds)
+    token.secret = f"koinon_{secrets.token_urlsafe(32)}"
+    token.digest = token_digest(token.secret)
+    token.advance_revision()
+    token.save()
+    after = {"member": member_id, **bounds}
+    hooks.changed(hooks.Change(actor, "apitoken.created", str(token.id), str(token), after=after))
+    return token
+
+
+@transaction.atomic
+def revoke_token(actor: Actor, token_id: object) -> None:
+    configuration.take_turn(actor)
+    token = ApiToken.objects.visible_to(actor).get_or_not_found(token_id)
+    token.revoked_at = timezone.now()
+    token.advance_revision()
+    token.save()
+    hooks.changed(hooks.Change(actor, "apitoken.revoked", str(token.id), str(token)))

@@ -1,0 +1,16 @@
+"""The pages for accounts, and the admin."""
+
+from allauth.account import views as allauth
+from django.urls import path
+
+from tenants.admin import site
+from tenants.api.routes import Me
+
+urlpatterns = [
+    path("accounts/login/", allauth.login, name="account_login"),
+    path("accounts/logout/", allauth.logout, name="account_logout"),
+    path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
+    path("accounts/password/change/", allauth.password_change, name="account_change_password"),
+    path("api/v1/me", Me.as_view(), name="me"),
+    path("admin/", site.urls),
+]
