@@ -3,6 +3,7 @@
 from allauth.account import views as allauth
 from django.urls import path
 
+from tenants import joining
 from tenants.admin import site
 from tenants.api.routes import Me
 
@@ -11,6 +12,8 @@ urlpatterns = [
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
     path("accounts/password/change/", allauth.password_change, name="account_change_password"),
+    path("accounts/setup/<str:secret>/", joining.setup_page, name="setup"),
+    path("accounts/invitation/<str:secret>/", joining.invitation_page, name="invitation"),
     path("api/v1/me", Me.as_view(), name="me"),
     path("admin/", site.urls),
 ]

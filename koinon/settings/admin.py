@@ -25,6 +25,8 @@ UNFOLD = {
     "SITE_SUBHEADER": _("Koinon admin"),
     "SITE_ICON": "/static/koinon/logo.svg",
     "SITE_FAVICONS": [{"rel": "icon", "href": "/static/koinon/logo.svg"}],
+    "DASHBOARD_CALLBACK": "koinon.admin.front_page",
+    "STYLES": ["/static/tenants/admin.css"],
     "SHOW_HISTORY": False,
     "BORDER_RADIUS": "8px",
     "COLORS": {"base": _shades(165, _GREYS), "primary": _shades(183, _ACCENT)},

@@ -2,6 +2,15 @@
 
 from tenants.admin.base import ManagedAdmin, TenantAdmin
 from tenants.admin.forms import ManagedForm
+from tenants.admin.people import ORGANISATION, PEOPLE
 from tenants.admin.sites import Section, site
 
-__all__ = ["ManagedAdmin", "ManagedForm", "Section", "TenantAdmin", "site"]
+__all__ = [
+    "ORGANISATION",
+    "PEOPLE",
+    "ManagedAdmin",
+    "ManagedForm",
+    "Section",
+    "TenantAdmin",
+    "site",
+]

@@ -99,7 +99,7 @@ class TenantAdmin(ModelAdmin):
 
     def _in_use(self, request: HttpRequest, names: Iterable[Any]) -> list[Any]:
         """An organisation with one space never sees the word."""
-        hide = issubclass(self.model, Configuration) and len(self.actor(request).spaces.parents) < 2
+        hide = len(self.actor(request).spaces.parents) < 2
         return [name for name in names if not (hide and name == "space")]
 
 
@@ -113,6 +113,8 @@ class ManagedAdmin(TenantAdmin):
     form = ManagedForm
     ordering: tuple[str, ...] = ("-created_at",)
     warn_unsaved_form = True
+    # What else goes with a row, said on the page that confirms its deletion.
+    deletion_warning: ClassVar[Any] = None
 
     def __init__(self, model: type[Managed], admin_site: admin.AdminSite) -> None:
         assert not (self.inlines or self.list_editable)
@@ -125,9 +127,9 @@ class ManagedAdmin(TenantAdmin):
             self.form = type(self.form.__name__, (self.form,), {"teams": teams})
 
     def store(
-        self, actor: Actor, row: Any, changes: Mapping[str, Any], expected_revision: int | None
+        self, actor: Actor, row: Any, changes: Mapping[str, Any], revision: int | None
     ) -> Any:
-        return configuration.save(actor, row, changes, expected_revision=expected_revision)
+        return configuration.save(actor, row, changes, expected_revision=revision)
 
     def discard(self, actor: Actor, row: Any) -> None:
         configuration.remove(actor, row)
@@ -184,7 +186,10 @@ class ManagedAdmin(TenantAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django would list all that hangs off the rows, which can be people's conversations.
-        return [str(row) for row in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
+        shown = [str(row) for row in objs]
+        if self.deletion_warning and not request.POST.get("post"):
+            self.message_user(request, self.deletion_warning, messages.WARNING)
+        return shown, {self.opts.verbose_name_plural: len(objs)}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.discard(self.actor(request), obj)

@@ -50,7 +50,7 @@ class ManagedForm(forms.ModelForm):
         for name, field in self.fields.items():
             if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
                 field.queryset = self.choices(name, field.queryset.model, stored=stored)
-        if isinstance(space := self.fields.get("space"), forms.ModelChoiceField):
+        if type(space := self.fields.get("space")) is forms.ModelChoiceField:
             space.required, space.empty_label = True, None
 
     def choices(self, name: str, model: type[TenantRow], *, stored: bool) -> Any:

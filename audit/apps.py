@@ -1,0 +1,16 @@
+"""Registers the app, and sends every change to the log."""
+
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+from tenants import hooks
+
+
+class AuditConfig(AppConfig):
+    name = "audit"
+    verbose_name = _("Audit")
+
+    def ready(self) -> None:
+        from audit.log import append
+
+        hooks.changed.connect(append)

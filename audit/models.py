@@ -1,0 +1,46 @@
+"""An entry of the log. A trigger refuses every change to it but the erasure of its payload."""
+
+from typing import TYPE_CHECKING, Any
+
+import orjson
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from tenants.roles import Permission
+from tenants.rows import EVERYTHING, NOTHING, TenantRow
+
+if TYPE_CHECKING:
+    from tenants.actor import Actor
+
+
+class Entry(TenantRow):
+    seq = models.PositiveBigIntegerField(_("number"))
+    created_at = models.DateTimeField(_("time"))
+    action = models.CharField(_("action"))
+    # Opaque ids, which outlive their rows. No member means the command line.
+    member_id = models.UUIDField(_("member id"), null=True)
+    token_id = models.UUIDField(_("token id"), null=True)
+    target_id = models.CharField(_("target id"))
+    # JSON kept as the very text that was hashed. Erasing empties both.
+    payload = models.TextField(blank=True)
+    salt = models.CharField(blank=True)
+    payload_hash = models.CharField()
+    seal = models.CharField(_("seal"))
+
+    class Meta:
+        verbose_name = _("log entry")
+        verbose_name_plural = _("log")
+        constraints = (models.UniqueConstraint(fields=["tenant", "seq"], name="log_has_one_order"),)
+
+    def __str__(self) -> str:
+        return f"#{self.seq} {self.action}"
+
+    @property
+    def details(self) -> dict[str, Any] | None:
+        """`by`, `label`, `before` and `after`, or None once erased."""
+        return orjson.loads(self.payload) if self.payload else None
+
+    @classmethod
+    def visible(cls, actor: "Actor") -> Q:
+        return EVERYTHING if actor.can(Permission.LOG_READ, actor.tenant_id) else NOTHING

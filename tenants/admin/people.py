@@ -1,0 +1,210 @@
+"""The admin's pages for members, teams, invitations, workspaces and tokens."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelect2MultipleWidget
+
+from tenants.actor import Actor
+from tenants.admin.base import ManagedAdmin
+from tenants.admin.forms import ManagedForm, teams_field
+from tenants.admin.sites import Section, site
+from tenants.invitations import invite
+from tenants.models import ApiToken, Invitation, Member, Space, SpaceRole, Team
+from tenants.roles import Permission
+from tenants.rows import Rows
+from tenants.tokens import issue_token, revoke_token
+
+PEOPLE = Section(_("People"), 60)
+ORGANISATION = Section(_("Organisation"), 80)
+
+_ROLES = _(
+    "Viewers chat. Analysts also query data, editors add knowledge, operators configure models "
+    "and agents, and administrators manage people."
+)
+
+
+class _PeopleForm(ManagedForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if role := self.fields.get("role"):
+            role.help_text = _ROLES
+
+
+class _MemberForm(_PeopleForm):
+    teams = teams_field()
+
+
+class _ShownOnce(ManagedAdmin):
+    """For rows whose secret is on the page that follows their creation, and nowhere else."""
+
+    secret_attribute: str
+    secret_title: Any
+    secret_advice: Any
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_module_permission(request)
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
+        context = self.admin_site.each_context(request) | {
+            "opts": self.opts,
+            "title": self.secret_title,
+            "advice": self.secret_advice,
+            "secret": getattr(obj, self.secret_attribute),
+        }
+        return TemplateResponse(request, "admin/shown_once.html", context)
+
+
+@admin.register(Member, site=site)
+class MemberAdmin(ManagedAdmin):
+    section, icon, position = PEOPLE, "person", 10
+    form = _MemberForm
+    fields = ("email", "name", "role", "teams", "is_active")
+    readonly_fields = ("email", "name")
+    list_display = ("email", "name", "role", "team_names", "is_active")
+    list_filter = ("role", "teams", "is_active")
+    search_fields = ("user__email", "user__name")
+    ordering = ("user__email",)
+    deletion_warning = _(
+        "Their conversations are deleted too. To keep those, switch off “Active” instead."
+    )
+
+    def get_queryset(self, request: HttpRequest) -> Rows[Any]:
+        return super().get_queryset(request).select_related("user").prefetch_related("teams")
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:
+        return redirect("admin:tenants_invitation_add")
+
+    @admin.display(description=_("email"), ordering="user__email")
+    def email(self, member: Member) -> str:
+        return member.user.email
+
+    @admin.display(description=_("name"), ordering="user__name")
+    def name(self, member: Member) -> str:
+        return member.user.name
+
+
+@admin.register(Team, site=site)
+class TeamAdmin(ManagedAdmin):
+    section, icon, position = PEOPLE, "group", 20
+    fields = ("name", "slug", "space", "members")
+    prepopulated_fields = {"slug": ("name",)}
+    list_display = ("name", "slug", "space", "size")
+    search_fields = ("name", "slug")
+    ordering = ("name",)
+    deletion_warning = _("Its members lose what was granted to the team.")
+
+    def get_queryset(self, request: HttpRequest) -> Rows[Any]:
+        return super().get_queryset(request).prefetch_related("members")
+
+    @admin.display(description=_("members"))
+    def size(self, team: Team) -> int:
+        return len(team.members.all())
+
+
+@admin.register(Invitation, site=site)
+class InvitationAdmin(_ShownOnce):
+    section, icon, position = PEOPLE, "person_add", 30
+    form = _PeopleForm
+    add_fieldsets = ((None, {"fields": ("email", "role", "teams", "expires_at")}),)
+    fields = ("email", "role", "team_names", "expires_at", "inviter")
+    readonly_fields = ("team_names", "inviter")
+    list_display = ("__str__", "role", "team_names", "expires_at")
+    search_fields = ("email",)
+    secret_attribute, secret_title = "link", _("Invitation link")
+    secret_advice = _("Send it to your colleague. It works once, and is not shown again.")
+
+    def get_queryset(self, request: HttpRequest) -> Rows[Any]:
+        return super().get_queryset(request).prefetch_related("teams")
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.actor(request).can(self.permission)  # In the whole organisation.
+
+    def store(self, actor: Actor, row: Any, changes: Mapping[str, Any], revision: Any) -> Any:
+        return invite(actor, **changes)
+
+
+@admin.register(Space, site=site)
+class SpaceAdmin(ManagedAdmin):
+    section, icon, position = ORGANISATION, "workspaces", 10
+    fields = ("name", "slug", "parent")
+    prepopulated_fields = {"slug": ("name",)}
+    list_display = ("name", "slug", "parent")
+    list_select_related = ("parent",)
+    search_fields = ("name", "slug")
+    ordering = ("created_at",)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("parent",) if obj else ()
+
+
+@admin.register(SpaceRole, site=site)
+class SpaceRoleAdmin(ManagedAdmin):
+    section, icon, position = ORGANISATION, "badge", 20
+    form = _PeopleForm
+    fields = list_display = ("member", "space", "role")
+    list_filter = ("space", "role")
+    list_select_related = ("member__user", "space")
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        several = len(self.actor(request).spaces.parents) > 1
+        return several and super().has_module_permission(request)
+
+
+class _TokenForm(ManagedForm):
+    permissions = forms.MultipleChoiceField(
+        label=_("Permissions"),
+        help_text=_("Tick none to let it do all that you can."),
+        choices=[(permission.value, permission.value) for permission in Permission],
+        required=False,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+    )
+    space = forms.ModelMultipleChoiceField(
+        Space.objects.all(),
+        label=_("Only in"),
+        required=False,
+        widget=UnfoldAdminSelect2MultipleWidget,
+    )
+
+    def choices(self, name: str, model: Any, *, stored: bool) -> Any:
+        return model.objects.visible_to(self.actor)
+
+
+@admin.register(ApiToken, site=site)
+class TokenAdmin(_ShownOnce):
+    section, icon, position = ORGANISATION, "key", 30
+    permission = Permission.CHAT_USE
+    form = _TokenForm
+    add_fieldsets = ((None, {"fields": ("name", "permissions", "space", "expires_at")}),)
+    fields = ("name", "member", "allowed", "expires_at", "created_at")
+    readonly_fields = ("allowed", "created_at")
+    list_display = ("__str__", "member", "allowed", "expires_at", "created_at")
+    list_select_related = ("member__user",)
+    search_fields = ("name", "member__user__email")
+    secret_attribute, secret_title = "secret", _("Your new token")
+    secret_advice = _("It acts as you, so keep it like a password. It is not shown again.")
+
+    def store(self, actor: Actor, row: Any, changes: Mapping[str, Any], revision: Any) -> Any:
+        return issue_token(
+            actor,
+            name=changes["name"],
+            permissions=changes["permissions"] or None,
+            space_ids=[space.id for space in changes.get("space", ())] or None,
+            expires_at=changes["expires_at"],
+        )
+
+    def discard(self, actor: Actor, row: Any) -> None:
+        revoke_token(actor, row.id)
+
+    @admin.display(description=_("permissions"))
+    def allowed(self, token: ApiToken) -> Any:
+        return _("All its owner's") if token.permissions is None else ", ".join(token.permissions)
