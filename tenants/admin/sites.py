@@ -99,7 +99,13 @@ class Site(UnfoldAdminSite):
 
         def item(title: Any, icon: str, link: str, *, prefix: bool = False) -> dict[str, Any]:
             active = request.path.startswith(link) if prefix else request.path == link
-            return dict(title=title, icon=icon, link=link, active=active, has_permission=True)
+            return {
+                "title": title,
+                "icon": icon,
+                "link": link,
+                "active": active,
+                "has_permission": True,
+            }
 
         sections: dict[str, list[dict[str, Any]]] = {}
         shown = [page for page in self._registry.values() if page.has_module_permission(request)]
