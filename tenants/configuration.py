@@ -43,6 +43,8 @@ def save(
     relations = {name: list(changes[name]) for name in _relations(row) if name in changes}
     for name in changes.keys() - relations.keys():
         setattr(row, name, changes[name])
+    if isinstance(row, Space) and not (previous or row.parent_id):
+        row.parent_id = actor.space_id
     actor.require(row.WRITE, row.home_space_id)
     row.before_change(actor, previous)
     if isinstance(row, Configuration | Space):

@@ -97,8 +97,6 @@ class Space(Managed):
         return actor.where_allowed(Permission.CHAT_USE, field="id")
 
     def before_change(self, actor: "Actor", previous: Self | None) -> None:
-        if self.id != self.tenant_id:
-            self.parent_id = self.home_space_id
         if len(actor.spaces.lineage(self.parent_id)) > 2:
             raise Invalid.field("parent", _("A project cannot hold other projects."))
         if previous and previous.parent_id != self.parent_id:

@@ -16,7 +16,7 @@ from tenants import configuration
 from tenants.actor import Actor
 from tenants.admin.forms import ManagedForm, teams_field
 from tenants.admin.sites import Section
-from tenants.errors import KoinonError, NotFound
+from tenants.errors import KoinonError
 from tenants.roles import Permission
 from tenants.rows import Configuration, Granted, Managed, Rows
 from tenants.sessions import current_actor
@@ -94,8 +94,9 @@ class TenantAdmin(ModelAdmin):
             lookup, value, request
         )
 
-    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
-        raise NotFound  # Changes are in the organisation's log, not in Django's.
+    def get_urls(self) -> list[Any]:
+        # Changes are in the organisation's log. The route without a name is only a redirect.
+        return [url for url in super().get_urls() if url.name and not url.name.endswith("_history")]
 
     def _in_use(self, request: HttpRequest, names: Iterable[Any]) -> list[Any]:
         """An organisation with one space never sees the word."""
@@ -115,6 +116,7 @@ class ManagedAdmin(TenantAdmin):
     warn_unsaved_form = True
     # What else goes with a row, said on the page that confirms its deletion.
     deletion_warning: ClassVar[Any] = None
+    teams_help: ClassVar[Any] = _("Only the members of these teams can use it.")
 
     def __init__(self, model: type[Managed], admin_site: admin.AdminSite) -> None:
         assert not (self.inlines or self.list_editable)
@@ -123,7 +125,7 @@ class ManagedAdmin(TenantAdmin):
             self.permission = model.WRITE
         if issubclass(model, Granted) and "teams" not in self.form.declared_fields:
             teams = teams_field()
-            teams.help_text = _("Only the members of these teams can use it.")
+            teams.help_text = self.teams_help
             self.form = type(self.form.__name__, (self.form,), {"teams": teams})
 
     def store(

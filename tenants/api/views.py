@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from tenants import configuration
 from tenants.actor import Actor, for_user
-from tenants.errors import NotFound
+from tenants.errors import Forbidden, NotFound
 from tenants.rows import Granted, Managed, Rows
 
 
@@ -82,9 +82,9 @@ class ConfigurationViewSet(TenantViewSet, viewsets.ModelViewSet[Any]):
         return rows.prefetch_related(*relations)
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Any:
-        # Refuse before validating, unless the body names a space of its own.
-        if not (isinstance(request.data, dict) and "space" in request.data):
-            self.actor.require(self.get_queryset().model.WRITE)
+        # Refuse before validating. The service checks again, in the row's own space.
+        if not self.actor.can_somewhere(self.get_queryset().model.WRITE):
+            raise Forbidden
         return super().create(request, *args, **kwargs)
 
     def perform_destroy(self, instance: Managed) -> None:
