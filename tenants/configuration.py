@@ -149,8 +149,9 @@ def _check_references(
             raise Invalid.field(name, _("This does not exist, or you may not use it."))
         for other in rows:
             # A team is only a list of people, so it can be granted things from any space.
-            placed = isinstance(other, Configuration) and not isinstance(other, Team)
-            if placed and other.space_id not in reachable:
+            if isinstance(other, Team):
+                continue
+            if isinstance(other, Configuration) and other.space_id not in reachable:
                 raise Invalid.field(name, _("%(name)s lives in another space.") % {"name": other})
 
 

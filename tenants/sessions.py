@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
@@ -15,7 +16,7 @@ from tenants.models import Member, User
 View = Callable[[HttpRequest], HttpResponseBase]
 
 
-def memberships(user_id: object) -> QuerySet[Member]:
+def memberships(user_id: Any) -> QuerySet[Member]:
     """Where this person is an active member, oldest first."""
     active = Member.objects.everywhere().filter(user_id=user_id, is_active=True)
     return active.select_related("tenant").order_by("created_at")

@@ -33,5 +33,5 @@ class Adapter(DefaultAccountAdapter):
 
 def sign_in(request: HttpRequest, user: User) -> None:
     """For someone who has just chosen their password."""
-    user.backend = settings.AUTHENTICATION_BACKENDS[0]  # type: ignore[attr-defined]
+    user.backend = settings.AUTHENTICATION_BACKENDS[0]
     Adapter().login(request, user)

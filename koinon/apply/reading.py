@@ -29,7 +29,7 @@ class _Loader(yaml.SafeLoader):
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise _refusal(self.peek_event(), _("This is nested too deeply."))  # type: ignore[no-untyped-call]
+            raise _refusal(self.peek_event(), _("This is nested too deeply."))
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
@@ -114,7 +114,7 @@ def _prepare_node(node: yaml.Node) -> None:
 
     if isinstance(node, yaml.ScalarNode):
         # An explicit tag could promise a type that the text does not have.
-        plain = _PLAIN.resolve(yaml.ScalarNode, node.value, (True, False))  # type: ignore[no-untyped-call]
+        plain = _PLAIN.resolve(yaml.ScalarNode, node.value, (True, False))
         if node.tag not in (_TAG + "str", plain):
             raise _refusal(node, _("Tags are not supported."))
         node.value = _VARIABLE.sub(variable, node.value)

@@ -111,7 +111,7 @@ class ManagedAdmin(TenantAdmin):
     around the services, so they are not supported.
     """
 
-    form = ManagedForm
+    form: Any = ManagedForm
     ordering: tuple[str, ...] = ("-created_at",)
     warn_unsaved_form = True
     # What else goes with a row, said on the page that confirms its deletion.

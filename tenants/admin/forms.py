@@ -61,7 +61,7 @@ class ManagedForm(forms.ModelForm):
         if stored and (held := self.initial.get(name)):
             held = held if isinstance(held, list) else [held]
             allowed |= Q(pk__in=[getattr(row, "pk", row) for row in held])
-        rows = model.objects.of(self.actor.tenant_id).filter(allowed)
+        rows: Any = model.objects.of(self.actor.tenant_id).filter(allowed)
         if model is Member:
             return rows.select_related("user").order_by("user__email")
         return rows.order_by("created_at" if model is Space else model.KEY or "pk")

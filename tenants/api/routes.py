@@ -60,10 +60,10 @@ class Me(generics.RetrieveUpdateAPIView[User]):
     """The caller's account and organisations. A token sees only its own organisation."""
 
     serializer_class = people.MeSerializer
-    http_method_names = ("get", "patch", "head")  # type: ignore[assignment]
+    http_method_names = ("get", "patch", "head")
 
     def get_object(self) -> User:
-        user = User.objects.get(pk=self.request.user.pk)
+        user = User.objects.get(pk=str(self.request.user.pk))
         tenants = memberships(user.id)
         if isinstance(actor := self.request.auth, Actor):
             tenants = tenants.filter(tenant_id=actor.tenant_id)

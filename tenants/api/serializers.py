@@ -18,7 +18,7 @@ from tenants.rows import Managed, TenantRow
 class Reference(serializers.RelatedField[Any, Any, str]):
     """Another row, out of those that the actor may pick."""
 
-    default_error_messages: ClassVar = {  # type: ignore[misc]
+    default_error_messages: ClassVar = {
         "missing": _("“%(key)s” does not exist, or you may not use it.")
     }
 
@@ -78,7 +78,8 @@ class ManagedSerializer(Strict, serializers.ModelSerializer[Any]):
         return {}, {}
 
     def create(self, validated_data: dict[str, Any]) -> Managed:
-        return self.update(self.Meta.model(), validated_data)
+        model: Any = self.Meta.model
+        return self.update(model(), validated_data)
 
     def update(self, instance: Managed, validated_data: dict[str, Any]) -> Managed:
         expected = validated_data.pop("expected_revision", None)

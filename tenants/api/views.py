@@ -69,7 +69,7 @@ class TenantViewSet(TenantView, viewsets.GenericViewSet[Any]):
 class ConfigurationViewSet(TenantViewSet, viewsets.ModelViewSet[Any]):
     """List, create, read, `PATCH` and delete for a `Managed` model."""
 
-    http_method_names = ("get", "post", "patch", "delete", "head")  # type: ignore[assignment]
+    http_method_names = ("get", "post", "patch", "delete", "head")
 
     def get_queryset(self) -> Rows[Any]:
         rows = super().get_queryset()

@@ -15,8 +15,17 @@ def test_changes_are_logged_and_erasing_keeps_the_chain_whole(organisation):
     ana.rest.patch("teams/support", {"name": "Help"})
 
     latest, created, *_, first = ana.rest.get("log").json()["results"]
-    assert [entry["action"] for entry in (latest, created, first)] == ["team.changed", "team.created", "tenant.created"]
-    assert latest["details"] == {"by": ana.email, "label": "Help", "before": {"name": "support"}, "after": {"name": "Help"}}
+    assert [entry["action"] for entry in (latest, created, first)] == [
+        "team.changed",
+        "team.created",
+        "tenant.created",
+    ]
+    assert latest["details"] == {
+        "by": ana.email,
+        "label": "Help",
+        "before": {"name": "support"},
+        "after": {"name": "Help"},
+    }
     assert latest["token_id"] and ana.rest.delete(f"log/{latest['id']}").status_code == 405
     assert organisation.member("operator").rest.get("log").status_code == 403
 
