@@ -7,8 +7,11 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "koinon.settings")
 django.setup(set_prefix=False)
 
-from channels.routing import ProtocolTypeRouter  # noqa: E402
+from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
+from django.urls import path  # noqa: E402
 
+from chat.live.socket import ChatSocket  # noqa: E402
 from koinon.http import PooledHandler  # noqa: E402
 
-application = ProtocolTypeRouter({"http": PooledHandler()})
+sockets = [path("ws/v1/tenants/<str:tenant_id>/chat", ChatSocket.as_asgi())]
+application = ProtocolTypeRouter({"http": PooledHandler(), "websocket": URLRouter(sockets)})

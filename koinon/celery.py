@@ -1,8 +1,9 @@
 """The Celery application, with its two queues: `generation` and `jobs`."""
 
+import gc
 import os
 
-from celery import Celery
+from celery import Celery, signals
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "koinon.settings")
 # `manage.py check` covers these; in a worker they would load every URL and view.
@@ -12,3 +13,25 @@ app = Celery("koinon")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 app.set_default()
+
+
+def _queues() -> list[str]:
+    return list(app.amqp.queues.consume_from)
+
+
+@signals.celeryd_after_setup.connect
+def _start(**_: object) -> None:
+    # Before the broker connects, so that runs are answered even while Redis is down.
+    if "generation" in _queues():
+        from chat.runs.engine import engine
+
+        engine().start()
+        signals.worker_shutdown.connect(lambda **_: engine().stop(), weak=False)
+        gc.freeze()
+
+
+@signals.worker_ready.connect
+def _announce(**_: object) -> None:
+    from koinon.health import start_heartbeat
+
+    start_heartbeat(_queues())

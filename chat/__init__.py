@@ -1,0 +1,1 @@
+"""Agents and experiences, threads, runs and their live events."""

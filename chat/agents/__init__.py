@@ -1,0 +1,1 @@
+"""What answers: agents, experiences and the default agent."""

@@ -1,0 +1,173 @@
+"""REST for agents, experiences, the default agent, and what a person may open."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from uuid import UUID
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from pydantic import Field
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from chat.agents import readiness
+from chat.agents.models import Agent, Assistant, Experience
+from chat.agents.plans import Answerer, Plan, Route, plan_for, plan_of, usable_experiences
+from chat.agents.services import assistant_of, set_default_agent
+from chat.limits import MAX_MESSAGE_CHARACTERS
+from tenants.api.bodies import Body, Shown
+from tenants.api.serializers import GrantedSerializer
+from tenants.api.views import ConfigurationViewSet, TenantView, routes_for
+from tenants.errors import KoinonError
+from tenants.roles import Permission
+
+
+class AgentSerializer(GrantedSerializer):
+    class Meta:
+        model = Agent
+        fields = (
+            "slug",
+            "name",
+            "model",
+            "instructions",
+            "temperature",
+            "max_output_tokens",
+            "enabled",
+        )
+        public_fields = ("slug", "name", "enabled")
+
+
+class ExperienceSerializer(GrantedSerializer):
+    class Meta:
+        model = Experience
+        fields = ("slug", "name", "agent", "description", "system_prompt", "starters", "enabled")
+        public_fields = ("slug", "name", "description", "starters", "enabled")
+
+
+class Checklist(Shown):
+    checks: list[readiness.Check]
+
+
+class Agents(ConfigurationViewSet):
+    queryset = Agent.objects.all()
+    serializer_class = AgentSerializer
+
+    @extend_schema(responses=Checklist)
+    @action(detail=True)
+    def checklist(self, request: Request, id: str) -> Response:
+        agent = self.get_object()
+        self.actor.require(Agent.WRITE, agent.space_id)
+        return Response(Checklist(checks=readiness.checklist(agent)))
+
+
+class Experiences(ConfigurationViewSet):
+    queryset = Experience.objects.all()
+    serializer_class = ExperienceSerializer
+
+
+class Availability(Shown):
+    can_run: bool
+    status: str = Field(description="`ready`, or a code for why not.")
+    detail: str = ""
+    answerer: Answerer | None = None
+
+
+def availability(plan: Callable[[], Plan]) -> Availability:
+    try:
+        return Availability(can_run=True, status="ready", answerer=plan().answerer)
+    except KoinonError as error:
+        return Availability(can_run=False, status=error.code, detail=error.detail)
+
+
+class ChatSettings(Availability):
+    default_agent_id: UUID | None
+    revision: int
+    configured: bool
+    updated_by: UUID | None
+    updated_at: datetime | None
+
+
+class ChatSettingsChange(Body):
+    default_agent_id: str | None
+    expected_revision: int = Field(ge=0, strict=True)
+
+
+class Settings(TenantView):
+    @extend_schema(responses=ChatSettings)
+    def get(self, request: Request) -> Response:
+        return self._show(assistant_of(self.actor))
+
+    @extend_schema(request=ChatSettingsChange, responses=ChatSettings)
+    def put(self, request: Request) -> Response:
+        self.actor.require(Assistant.WRITE, self.actor.tenant_id)
+        change = ChatSettingsChange.read(request.data)
+        key, agents = change.default_agent_id, Agent.objects.visible_to(self.actor)
+        agent = None if key is None else agents.get_or_not_found(key)
+        assistant = set_default_agent(self.actor, agent, change.expected_revision)
+        self.actor = self.actor.refreshed()
+        return self._show(assistant)
+
+    def _show(self, assistant: Assistant) -> Response:
+        return Response(
+            ChatSettings(
+                **dict(availability(partial(plan_for, self.actor, Route()))),
+                default_agent_id=assistant.default_agent_id,
+                revision=assistant.revision,
+                configured=assistant.default_agent_id is not None,
+                updated_by=assistant.changed_by_id,
+                updated_at=assistant.updated_at,
+            )
+        )
+
+
+class ExperienceOption(Availability):
+    id: UUID
+    slug: str
+    name: str
+    description: str
+    starters: list[str]
+
+
+class Limits(Shown):
+    message_characters: int = MAX_MESSAGE_CHARACTERS
+
+
+class ChatOptions(Shown):
+    permissions: list[str]
+    limits: Limits = Limits()
+    standard: Availability
+    experiences: list[ExperienceOption]
+
+
+class Options(TenantView):
+    @extend_schema(responses=ChatOptions)
+    def get(self, request: Request) -> Response:
+        """What the caller may open, and who would answer."""
+        self.actor.require(Permission.CHAT_USE)
+        experiences = [
+            ExperienceOption(
+                **dict(availability(partial(plan_of, experience.agent, experience))),
+                id=experience.id,
+                slug=experience.slug,
+                name=experience.name,
+                description=experience.description,
+                starters=experience.starters,
+            )
+            for experience in usable_experiences(self.actor).filter(enabled=True).order_by("name")
+        ]
+        return Response(
+            ChatOptions(
+                permissions=sorted(self.actor.permissions()),
+                standard=availability(partial(plan_for, self.actor, Route())),
+                experiences=experiences,
+            )
+        )
+
+
+routes = [
+    *routes_for({"agents": Agents, "experiences": Experiences}),
+    path("chat/settings", Settings.as_view()),
+    path("chat/options", Options.as_view()),
+]

@@ -1,0 +1,149 @@
+"""Works out who answers an actor's question, and with what. Every door and worker asks here."""
+
+import hashlib
+import threading
+from collections.abc import Hashable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeVar
+from uuid import UUID
+
+import orjson
+from cachetools import LRUCache, cached
+from django.utils.translation import gettext as _
+
+from chat.agents.models import Agent, Assistant, Experience
+from providers.models import Target
+from tenants.actor import Actor
+from tenants.api.bodies import Shown
+from tenants.errors import Conflict, NotFound
+from tenants.roles import Permission
+from tenants.rows import Granted, Rows
+
+
+G = TypeVar("G", bound=Granted)
+
+
+class Way(StrEnum):
+    STANDARD = "standard"
+    EXPERIENCE = "experience"
+    AGENT = "agent"
+    TRIAL = "trial"  # an operator tries an agent that they configure
+
+
+@dataclass(frozen=True)
+class Route:
+    """How a question reaches an agent. In standard chat, `key` pins the agent of a started run."""
+
+    way: Way = Way.STANDARD
+    key: UUID | str | None = None
+
+
+class Answerer(Shown):
+    """Shown with each reply, because operators choose where a person's text is sent."""
+
+    agent: str
+    model: str
+    provider: str
+    is_starter: bool
+    is_proved: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    agent_id: UUID
+    agent_revision: int
+    experience_id: UUID | None
+    experience_revision: int | None
+    target: Target
+    instructions: str
+    temperature: float | None
+    max_output_tokens: int | None
+    answerer: Answerer
+    # Covers what an answer depends on. A run stops if it changes; names and keys are not in it.
+    fingerprint: str
+
+
+def _rights(actor: Actor, route: Route) -> Hashable:
+    roles = frozenset(actor.roles.items())
+    bounds = actor.token_permissions, actor.token_space_ids
+    return actor.stamp, actor.space_id, actor.group_ids, roles, bounds, route
+
+
+@cached(LRUCache(2048), key=_rights, lock=threading.Lock())
+def plan_for(actor: Actor, route: Route) -> Plan:
+    """Raises the reason if the actor cannot be answered this way now.
+
+    The result holds for everyone with the same rights until the tenant's stamp changes.
+    """
+    actor.require(Permission.CHAT_USE)
+    agents = Agent.objects.of(actor.tenant_id).select_related("model__provider")
+    match route.way:
+        case Way.EXPERIENCE:
+            experience = _usable(usable_experiences(actor), route.key)
+            return plan_of(experience.agent, experience)
+        case Way.AGENT:
+            return plan_of(_usable(agents.filter(Agent.granted(actor)), route.key))
+        case Way.TRIAL:
+            return plan_of(_usable(agents.filter(actor.where_allowed(Agent.WRITE)), route.key))
+        case Way.STANDARD:
+            return plan_of(_default(actor, agents, route.key))
+
+
+def usable_experiences(actor: Actor) -> Rows[Experience]:
+    rows = Experience.objects.of(actor.tenant_id).filter(Experience.granted(actor))
+    return rows.select_related("agent__model__provider")
+
+
+def plan_of(agent: Agent, experience: Experience | None = None) -> Plan:
+    if problem := (experience or agent).problem():
+        raise problem
+    target = agent.model.target()
+    added = experience.system_prompt if experience else ""
+    instructions = "\n\n".join(filter(None, (agent.instructions.strip(), added.strip())))
+    depends_on = [agent.id, target.model_id, target.fingerprint, instructions]
+    return Plan(
+        agent_id=agent.id,
+        agent_revision=agent.revision,
+        experience_id=experience.id if experience else None,
+        experience_revision=experience.revision if experience else None,
+        target=target,
+        instructions=instructions,
+        temperature=agent.temperature,
+        max_output_tokens=agent.max_output_tokens,
+        answerer=Answerer(
+            agent=agent.name,
+            model=target.model_label,
+            provider=target.provider_name,
+            is_starter=target.is_starter,
+            is_proved=target.is_proved,
+        ),
+        fingerprint=hashlib.sha256(orjson.dumps(depends_on)).hexdigest(),
+    )
+
+
+def _usable(rows: Rows[G], key: object) -> G:
+    try:
+        return rows.get_or_not_found(key)
+    except NotFound:
+        raise NotFound(
+            _("This experience or agent does not exist, or your teams may not use it.")
+        ) from None
+
+
+def _default(actor: Actor, agents: Rows[Agent], pinned: object) -> Agent:
+    chosen = pinned or Assistant.objects.of(actor.tenant_id).values("default_agent_id")[:1]
+    if not (agent := agents.filter(id=chosen).first()):
+        raise Conflict(
+            _("Standard chat has no agent yet. An operator must choose one under Assistant."),
+            code="NO_DEFAULT_AGENT",
+        )
+    if not agent.can_be_default:
+        raise Conflict(
+            _(
+                "The default agent no longer serves the whole organisation. "
+                "An operator must choose another under Assistant."
+            ),
+            code="AGENT_NOT_ELIGIBLE",
+        )
+    return agent

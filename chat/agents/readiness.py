@@ -1,0 +1,53 @@
+"""An agent's checklist: what would stop it from running, and what is worth knowing."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from django.utils.translation import gettext as _
+
+from chat.agents.models import Agent, Assistant, Experience
+
+
+@dataclass(frozen=True)
+class Check:
+    state: Literal["ok", "warning", "blocked"]
+    text: str
+
+
+def checklist(agent: Agent) -> list[Check]:
+    return [_enabled(agent), *_model(agent), _reachable(agent)]
+
+
+def _enabled(agent: Agent) -> Check:
+    if agent.enabled:
+        return Check("ok", _("The agent is enabled."))
+    return Check("blocked", _("The agent is switched off."))
+
+
+def _model(agent: Agent) -> list[Check]:
+    if problem := agent.model.problem():
+        return [Check("blocked", problem.detail)]
+    target = agent.model.target()
+    names = {"model": target.model_label, "provider": target.provider_name}
+    checks = [Check("ok", _("%(model)s at %(provider)s is enabled.") % names)]
+    if target.is_proved:
+        checks.append(Check("ok", _("The model has answered a probe.")))
+    else:
+        checks.append(Check("warning", _("The model is unproved. You can still try the agent.")))
+    if (agent.max_output_tokens or 0) >= target.context_tokens:
+        text = _("The longest answer fills the model's whole context window. Lower it.")
+        checks.append(Check("warning", text))
+    return checks
+
+
+def _reachable(agent: Agent) -> Check:
+    experiences = Experience.objects.of(agent.tenant_id).filter(agent=agent, enabled=True)
+    if Assistant.objects.of(agent.tenant_id).filter(default_agent=agent).exists():
+        if not agent.can_be_default:
+            return Check("blocked", _("It is the default agent, but no longer qualifies as one."))
+        return Check("ok", _("It answers standard chat."))
+    if agent.grants.exists() or experiences.filter(grants__isnull=False).exists():
+        return Check("ok", _("At least one team can use it."))
+    return Check(
+        "warning", _("Nobody can use it yet. Put it in an experience, or make it the default.")
+    )

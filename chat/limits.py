@@ -1,0 +1,7 @@
+"""Stated limits of chat, all set well above real use."""
+
+MAX_MESSAGE_CHARACTERS = 200_000
+MAX_ANSWER_CHARACTERS = 4_000_000
+MAX_LOST_LEASES = 3
+MAX_SUBSCRIPTIONS = 200  # per socket
+MAX_FRAMES_PER_10_SECONDS = 1000  # from one socket

@@ -1,0 +1,1 @@
+"""Brings events to readers, by websocket, SSE or paging."""

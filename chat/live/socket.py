@@ -1,0 +1,174 @@
+"""The websocket: one connection, many threads."""
+
+import asyncio
+import time
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from channels.consumer import get_handler_name
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.http import parse_cookie
+from django.utils import translation
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from chat.limits import MAX_FRAMES_PER_10_SECONDS, MAX_SUBSCRIPTIONS
+from chat.live.controls import Pong, refusal
+from chat.live.credentials import Credential
+from chat.live.hub import hub
+from chat.live.readers import Reader
+from tenants.api.authentication import bearer_secret
+from tenants.database import in_database
+from tenants.errors import Forbidden, Invalid, KoinonError, Unauthenticated
+
+AUTH_SECONDS = 10
+UNAUTHENTICATED, FORBIDDEN, TOO_FAST, UNAVAILABLE = 4401, 4403, 4429, 4503
+
+
+class Auth(BaseModel):
+    type: Literal["auth"]
+    token: str
+
+
+class Subscribe(BaseModel):
+    type: Literal["subscribe"]
+    thread_id: UUID
+    after: int = Field(0, ge=0, lt=2**31, strict=True)
+
+
+class Unsubscribe(BaseModel):
+    type: Literal["unsubscribe"]
+    thread_id: UUID
+
+
+class Ping(BaseModel):
+    type: Literal["ping"]
+
+
+Frame = Annotated[Auth | Subscribe | Unsubscribe | Ping, Field(discriminator="type")]
+FRAME = TypeAdapter[Frame](Frame)
+
+
+class ChatSocket(AsyncWebsocketConsumer):
+    # The hub reads the channel layer once for the whole process.
+    channel_layer_alias = "none"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._reader: Reader | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._closed = False
+        self._frames, self._counting_since = 0, 0.0
+
+    async def __call__(self, *args: Any) -> None:
+        try:
+            await super().__call__(*args)
+        finally:
+            if self._task:
+                self._task.cancel()
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        # Channels' own would hop to a thread for each frame, to close connections that we lack.
+        await getattr(self, get_handler_name(message))(message)
+
+    async def connect(self) -> None:
+        headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
+        token, origin = bearer_secret(headers.get("authorization", "")), headers.get("origin")
+        session_key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
+        await self.accept()
+        if token is not None:
+            await self._sign_in(token=token)
+        elif origin and not _is_ours(origin, headers.get("host", "")):
+            detail = _("Pages from %(origin)s may not connect.") % {"origin": origin[:200]}
+            await self._refuse(Forbidden(detail, code="FOREIGN_ORIGIN"), FORBIDDEN)
+        elif origin and session_key:
+            await self._sign_in(session_key=session_key)
+        else:
+            self._task = asyncio.create_task(self._expect_auth())
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        if self._closed:
+            return
+        if self._too_fast():
+            await self._refuse(KoinonError(_("Too many frames."), code="TOO_MANY_FRAMES"), TOO_FAST)
+            return
+        try:
+            frame = FRAME.validate_json(text_data or bytes_data or "")
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            cause = ": ".join([*map(str, first["loc"][1:]), first["msg"][:200]])
+            detail = _("The frame could not be read: %(cause)s") % {"cause": cause}
+            await self._refuse(Invalid(detail, code="MALFORMED_FRAME"))
+            return
+        if isinstance(frame, Auth):
+            await self._sign_in(token=frame.token)
+        elif not self._reader:
+            await self._refuse(Unauthenticated(), UNAUTHENTICATED)
+        else:
+            _obey(self._reader, frame)
+
+    def _too_fast(self) -> bool:
+        if (now := time.monotonic()) - self._counting_since > 10:
+            self._frames, self._counting_since = 0, now
+        self._frames += 1
+        return self._frames > MAX_FRAMES_PER_10_SECONDS
+
+    async def _expect_auth(self) -> None:
+        await asyncio.sleep(AUTH_SECONDS)
+        await self._refuse(Unauthenticated(), UNAUTHENTICATED)
+
+    async def _sign_in(self, **secret: str) -> None:
+        """A later `auth` frame starts afresh, with no subscriptions."""
+        if self._task:
+            self._task.cancel()
+        credential = Credential(self.scope["url_route"]["kwargs"]["tenant_id"], **secret)
+        try:
+            actor = await in_database(credential.actor)
+        except KoinonError as error:
+            await self._refuse(error, UNAUTHENTICATED)
+        except DatabaseError:
+            await self.close(UNAVAILABLE)
+        else:
+            translation.activate(actor.language or settings.LANGUAGE_CODE)
+            self._reader = hub.reader(credential, actor)
+            self._task = asyncio.create_task(self._forward(self._reader))
+            self._task.add_done_callback(lambda _, reader=self._reader: hub.leave(reader))  # type: ignore[misc]
+
+    async def _forward(self, reader: Reader) -> None:
+        try:
+            while True:
+                events = await reader.next_events()
+                await self.send(f"[{','.join([event for _, event in events])}]")
+        except KoinonError as error:
+            await self._refuse(error, UNAUTHENTICATED)
+
+    async def _refuse(self, error: KoinonError, close_code: int | None = None) -> None:
+        await self.send(f"[{refusal(error).model_dump_json()}]")
+        if close_code:
+            self._closed = True
+            await self.close(close_code)
+
+
+def _obey(reader: Reader, frame: Subscribe | Unsubscribe | Ping) -> None:
+    if isinstance(frame, Ping):
+        if not reader.is_full:
+            reader.tell(Pong())
+        return
+    thread_id = str(frame.thread_id)
+    reader.unsubscribe(thread_id)
+    if isinstance(frame, Unsubscribe):
+        return
+    if len(reader.subscriptions) < MAX_SUBSCRIPTIONS:
+        reader.subscribe(thread_id, frame.after)
+    elif not reader.is_full:
+        detail = _("One socket follows at most %(limit)d threads.") % {"limit": MAX_SUBSCRIPTIONS}
+        reader.tell(refusal(Invalid(detail, code="TOO_MANY_SUBSCRIPTIONS"), thread_id))
+
+
+def _is_ours(origin: str, host: str) -> bool:
+    """Scheme, host and port all count."""
+    public = urlsplit(settings.KOINON_PUBLIC_URL)
+    return origin in (f"{public.scheme}://{public.netloc}", f"{public.scheme}://{host}")

@@ -1,0 +1,169 @@
+"""A generation worker: one loop that claims runs, answers them and watches their fences."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from chat.runs import leases
+from chat.runs.answering import answer
+from chat.runs.attempt import Attempt, Withdrawn
+from chat.runs.writer import Writer
+from chat.threads import journal
+from chat.threads.bus import background_loop
+from chat.threads.events import State
+from providers import gateway
+from tenants.database import Lane, in_database
+from tenants.errors import KoinonError
+
+logger = logging.getLogger(__name__)
+
+CLAIM_SECONDS = 1  # without being woken
+SWEEP_SECONDS = 1
+WATCH_SECONDS = 0.5
+PRUNE_SECONDS = 300
+HANDOVER_SECONDS = 5
+
+
+class Engine:
+    def __init__(self) -> None:
+        self._loop = background_loop()
+        self._attempts: set[Attempt] = set()
+        self._claim_now, self._watch_now = asyncio.Event(), asyncio.Event()
+        self._writer = Writer(self._attempts, on_refusal=self._watch_now.set)
+        # Leases must not wait behind a burst of other work.
+        self._lease_lane = Lane("leases", threads=1)
+        self._duties: list[asyncio.Task[None]] = []
+        self._stopping = self._was_full = False
+
+    def start(self) -> None:
+        gateway.warm_up(["openai"])
+        self._call(self._start())
+
+    def wake(self) -> None:
+        self._loop.call_soon_threadsafe(self._claim_now.set)
+
+    def stop(self) -> None:
+        """Hand the runs back, so that another worker need not wait for their leases."""
+        with suppress(TimeoutError):
+            self._call(asyncio.wait_for(self._hand_over(), HANDOVER_SECONDS))
+
+    def _call(self, coroutine: Coroutine[Any, Any, None]) -> None:
+        asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    async def _start(self) -> None:
+        duties = [
+            self._writer.run(),
+            _repeat(self._claim, CLAIM_SECONDS, self._claim_now),
+            _repeat(self._watch, WATCH_SECONDS, self._watch_now),
+            _repeat(self._renew, settings.KOINON_LEASE_SECONDS / 4),
+            _repeat(self._sweep, SWEEP_SECONDS),
+            _repeat(lambda: in_database(journal.prune), PRUNE_SECONDS),
+        ]
+        self._duties = [asyncio.create_task(duty) for duty in duties]
+
+    async def _claim(self) -> None:
+        room = 0 if self._stopping else settings.KOINON_WORKER_RUNS - len(self._attempts)
+        runs = await self._lease_lane(leases.claim, room) if room else []
+        self._was_full = len(runs) == room
+        for run in runs:
+            attempt = Attempt(run, self._writer.hurry)
+            self._attempts.add(attempt)
+            attempt.task = asyncio.create_task(self._carry(attempt))
+            attempt.task.add_done_callback(lambda _, done=attempt: self._forget(done))  # type: ignore[misc]
+            self._writer.wake()
+
+    def _forget(self, attempt: Attempt) -> None:
+        self._attempts.discard(attempt)
+        if self._was_full:
+            self._claim_now.set()
+
+    async def _carry(self, attempt: Attempt) -> None:
+        translation.activate(attempt.run.language)
+        seconds = settings.KOINON_RUN_SECONDS - attempt.run.time_spent.total_seconds()
+        failure: KoinonError | None = None
+        try:
+            async with asyncio.timeout(seconds):
+                await answer(attempt)
+        except asyncio.CancelledError:
+            failure = attempt.verdict
+        except TimeoutError:
+            failure = KoinonError(_("The answer took too long, and was stopped."), code="TIME_LIMIT")
+        except KoinonError as error:
+            failure = error
+        except leases.LeaseLost:
+            pass
+        except DatabaseError as error:
+            logger.warning("Letting go of run %s: %s", attempt.run.id, type(error).__name__)
+        except Exception:
+            logger.exception("Run %s failed", attempt.run.id)
+            detail = _("Koinon failed while answering. The cause is in the server's log.")
+            failure = KoinonError(detail, code="INTERNAL_ERROR")
+        if failure:
+            await attempt.release(State.FAILED, failure)
+
+    async def _watch(self) -> None:
+        if not (attempts := list(self._attempts)):
+            return
+        stamps = await self._lease_lane(leases.still_held, [attempt.run for attempt in attempts])
+        stale = []
+        for attempt in attempts:
+            stamp = stamps.get((attempt.run.id, attempt.run.attempt))
+            if stamp is None:
+                attempt.interrupt()
+            elif attempt.fence and attempt.fence.stamp != stamp:
+                stale.append(attempt)
+        await asyncio.gather(*map(_check, stale))
+
+    async def _renew(self) -> None:
+        if self._attempts:
+            await self._lease_lane(leases.renew, [attempt.run for attempt in self._attempts])
+
+    async def _sweep(self) -> None:
+        if await in_database(leases.recover_expired):
+            self._claim_now.set()
+
+    async def _hand_over(self) -> None:
+        self._stopping = True
+        attempts = list(self._attempts)
+        for attempt in attempts:
+            attempt.interrupt()
+        await asyncio.gather(*(a.task for a in attempts if a.task), return_exceptions=True)
+        await asyncio.gather(*(attempt.release(State.QUEUED) for attempt in attempts))
+
+
+async def _check(attempt: Attempt) -> None:
+    with translation.override(attempt.run.language):
+        try:
+            await in_database(attempt.check)
+        except Withdrawn as verdict:
+            attempt.interrupt(verdict)
+
+
+async def _repeat(
+    duty: Callable[[], Awaitable[object]], seconds: float, sooner: asyncio.Event | None = None
+) -> None:
+    sooner = sooner or asyncio.Event()
+    while True:
+        sooner.clear()
+        try:
+            await duty()
+        except DatabaseError as error:
+            logger.warning("The database is away: %s", type(error).__name__)
+        except Exception:
+            logger.exception("A worker's duty failed")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await sooner.wait()
+
+
+@cache
+def engine() -> Engine:
+    return Engine()

@@ -1,0 +1,118 @@
+"""Which worker holds which run: claiming, renewing, checking and recovering, by the database's clock."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from chat.limits import MAX_LOST_LEASES
+from chat.runs import states
+from chat.runs.models import Run
+from chat.threads.events import State
+from chat.threads.models import Thread
+from tenants.database import query
+from tenants.errors import KoinonError
+
+
+class LeaseLost(Exception):
+    """The run was stopped, deleted or given to another worker."""
+
+
+def _lease() -> timedelta:
+    return timedelta(seconds=settings.KOINON_LEASE_SECONDS)
+
+
+# Tenants take turns: the one with the fewest runs going is served first.
+# Everyone locks the thread before its run.
+_CLAIM = """
+WITH due AS MATERIALIZED (
+    SELECT id, thread_id FROM chat_run r WHERE state = 'queued'
+    ORDER BY row_number() OVER (PARTITION BY tenant_id ORDER BY created_at)
+        + (SELECT count(*) FROM chat_run WHERE state = 'running' AND tenant_id = r.tenant_id),
+        created_at
+    LIMIT %s
+), held AS (
+    SELECT due.id FROM due,
+    LATERAL (SELECT FROM chat_thread WHERE id = due.thread_id FOR NO KEY UPDATE SKIP LOCKED) t
+), claimed AS (
+    UPDATE chat_run
+    SET state = 'running', attempt = attempt + 1, claimed_at = now(), lease_until = now() + %s
+    WHERE id = ANY(ARRAY(SELECT id FROM held)) AND state = 'queued' RETURNING *
+), fenced AS (
+    UPDATE chat_thread t SET active_attempt = claimed.attempt FROM claimed
+    WHERE t.id = ANY(ARRAY(SELECT thread_id FROM claimed)) AND t.id = claimed.thread_id
+)
+SELECT * FROM claimed
+"""
+
+
+def claim(capacity: int) -> list[Run]:
+    return list(Run.objects.everywhere().raw(_CLAIM, [capacity, _lease()]))
+
+
+_HELD = """
+SELECT t.active_run_id, t.active_attempt, n.stamp
+FROM chat_thread t JOIN tenants_tenant n ON n.id = t.tenant_id
+WHERE t.id = ANY(string_to_array(%s, ',')::uuid[]) AND t.active_attempt IS NOT NULL
+"""
+
+
+def still_held(runs: Sequence[Run]) -> dict[tuple[UUID, int], UUID]:
+    """The tenant's stamp for each (run, attempt) that is active on these runs' threads."""
+    rows = query(_HELD, [",".join(str(run.thread_id) for run in runs)])
+    return {(run_id, attempt): stamp for run_id, attempt, stamp in rows}
+
+
+_RENEW = """
+UPDATE chat_run SET lease_until = now() + %s WHERE id IN (
+    SELECT id FROM chat_run JOIN unnest(%s::uuid[], %s::int[]) AS mine(id, attempt) USING (id, attempt)
+    WHERE state = 'running' FOR NO KEY UPDATE OF chat_run SKIP LOCKED
+)
+"""
+
+
+def renew(runs: Sequence[Run]) -> None:
+    query(_RENEW, [_lease(), [run.id for run in runs], [run.attempt for run in runs]])
+
+
+@contextmanager
+def holding(run: Run) -> Iterator[Thread]:
+    """A transaction with the run's thread locked, if this attempt is still the active one."""
+    with transaction.atomic():
+        threads = Thread.objects.of(run.tenant_id).select_for_update(no_key=True)
+        thread = next(iter(threads.filter(id=run.thread_id)), None)
+        if not thread or (thread.active_run_id, thread.active_attempt) != (run.id, run.attempt):
+            raise LeaseLost
+        yield thread
+
+
+_EXPIRED = "SELECT * FROM chat_run WHERE state = 'running' AND lease_until < now()"
+
+
+def recover_expired() -> bool:
+    """Returns whether there were any."""
+    runs = Run.objects.everywhere()
+    expired = list(runs.raw(_EXPIRED))
+    for run in expired:
+        try:
+            with holding(run) as thread, translation.override(run.language):
+                # Its worker may have renewed it just now.
+                if list(runs.raw(f"{_EXPIRED} AND id = %s FOR NO KEY UPDATE", [run.id])):
+                    _recover(thread, run)
+        except LeaseLost:
+            continue
+    return bool(expired)
+
+
+def _recover(thread: Thread, run: Run) -> None:
+    run.lost_leases += 1
+    if run.lost_leases < MAX_LOST_LEASES:
+        states.move(thread, run, State.QUEUED)
+    else:
+        detail = _("The answer was interrupted three times, so it was given up. Ask again.")
+        states.move(thread, run, State.FAILED, error=KoinonError(detail, code="WORKER_LOST"))

@@ -1,0 +1,46 @@
+"""Moves a run out of a worker's hands: to an end, to a wait, or back into the queue."""
+
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from chat.runs.models import Run
+from chat.threads import journal
+from chat.threads.events import ACTIVE, Failure, RunState, State
+from chat.threads.models import Thread
+from tenants.errors import KoinonError
+
+
+def move(
+    thread: Thread,
+    run: Run,
+    state: State,
+    *,
+    error: KoinonError | None = None,
+    after: Sequence[str] = (),
+) -> None:
+    """The caller holds the thread's lock. `after` are the run's last changes, not yet stored."""
+    failure = Failure.of(error) if error else None
+    announcement = RunState(run_id=run.id, state=state, error=failure)
+    journal.append(thread, [*after, *journal.encode([announcement])])
+    journal.fold(thread, run.message_id)
+
+    now = timezone.now()
+    if run.claimed_at:
+        run.time_spent += min(now, run.lease_until or now) - run.claimed_at
+    run.state, run.error = state, failure.model_dump() if failure else None
+    run.claimed_at = run.lease_until = thread.active_attempt = None
+    if state not in ACTIVE:
+        run.ended_at, thread.active_run_id = now, None
+    run.save(
+        update_fields=[
+            "state",
+            "error",
+            "claimed_at",
+            "lease_until",
+            "lost_leases",
+            "time_spent",
+            "ended_at",
+        ]
+    )
+    thread.save(update_fields=["folded", "active_run_id", "active_attempt"])

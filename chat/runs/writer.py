@@ -1,0 +1,93 @@
+"""Stores and publishes the output of all of a worker's runs, with one write per tick."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+from django.db import DataError
+from django.db import Error as DatabaseError
+from django.utils.translation import gettext_lazy as _
+
+from chat.limits import MAX_ANSWER_CHARACTERS
+from chat.runs.attempt import Attempt, Withdrawn
+from chat.threads import journal
+from tenants.database import Lane
+
+logger = logging.getLogger(__name__)
+
+# Under load, a longer tick trades a little lag for much less CPU per token.
+TICK_SECONDS, TICK_SECONDS_PER_RUN, LONGEST_TICK_SECONDS = 0.03, 0.0012, 0.15
+
+
+class Writer:
+    def __init__(self, attempts: Collection[Attempt], on_refusal: Callable[[], None]) -> None:
+        self._attempts = attempts
+        self._on_refusal = on_refusal
+        self._lane = Lane("writer", threads=1)
+        self._hurried: set[Attempt] = set()
+        self._woken = asyncio.Event()
+
+    def hurry(self, attempt: Attempt) -> None:
+        self._hurried.add(attempt)
+        self._woken.set()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self) -> None:
+        clock = asyncio.get_running_loop().time
+        due = 0.0
+        while True:
+            if not self._attempts:
+                await self._woken.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(due):
+                    await self._woken.wait()
+            self._woken.clear()
+            attempts, self._hurried = self._hurried, set()
+            if clock() + 0.002 >= due:
+                attempts = set(self._attempts)
+                tick = TICK_SECONDS + TICK_SECONDS_PER_RUN * len(attempts)
+                due = clock() + min(tick, LONGEST_TICK_SECONDS)
+            if ready := [a for a in attempts if a.output and a.fence and not a.storing]:
+                await self._flush(ready)
+
+    async def _flush(self, attempts: list[Attempt]) -> None:
+        storing = asyncio.get_running_loop().create_future()
+        writes = {a: journal.Write(a.run.thread_id, a.output.take(), a.fence) for a in attempts}
+        for attempt in attempts:
+            attempt.storing = storing
+        try:
+            await self._store(writes)
+        finally:
+            for attempt in attempts:
+                attempt.storing = None
+            storing.set_result(None)
+
+    async def _store(self, writes: dict[Attempt, journal.Write]) -> None:
+        try:
+            stored = await self._lane(journal.store, list(writes.values()))
+        except DataError:
+            await self._store_singly(writes)
+            return
+        except DatabaseError as error:
+            # It may have been committed, so it is never sent again.
+            logger.warning("Letting go of %d runs: %s", len(writes), type(error).__name__)
+            for attempt in writes:
+                attempt.interrupt()
+            return
+        for position, (attempt, write) in enumerate(writes.items()):
+            if position not in stored:
+                attempt.output.give_back(write.changes)
+                self._on_refusal()
+            elif attempt.output.characters > MAX_ANSWER_CHARACTERS:
+                attempt.interrupt(Withdrawn(_("The answer grew too long."), code="ANSWER_TOO_LONG"))
+
+    async def _store_singly(self, writes: dict[Attempt, journal.Write]) -> None:
+        if len(writes) > 1:
+            for attempt, write in writes.items():
+                await self._store({attempt: write})
+        else:
+            [attempt] = writes
+            attempt.interrupt(Withdrawn(_("The answer could not be stored."), code="NOT_STORABLE"))

@@ -1,0 +1,1 @@
+"""Private trees of messages, and the events that change them."""

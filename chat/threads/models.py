@@ -1,0 +1,106 @@
+"""Threads, their messages and their stored events."""
+
+from typing import Any, ClassVar
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from chat.agents.plans import Route, Way
+from tenants.actor import Actor
+from tenants.roles import Permission
+from tenants.rows import Revised, TenantManager, TenantRow
+
+
+class Routed(models.Model):
+    """Who answers. The ids outlive what they name, so that nothing else answers in its place."""
+
+    way = models.CharField(default=Way.STANDARD.value)
+    experience_id = models.UUIDField(null=True)
+    agent_id = models.UUIDField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def route(self) -> Route:
+        return Route(Way(self.way), self.experience_id or self.agent_id)
+
+
+def owned_by(actor: Actor, thread: str = "") -> Q:
+    """Threads are private: no role opens another person's."""
+    allowed = actor.where_allowed(Permission.CHAT_USE, field=f"{thread}space_id")
+    return Q((f"{thread}owner_id", actor.member_id)) & allowed
+
+
+class Thread(TenantRow, Revised, Routed):
+    owner = models.ForeignKey("tenants.Member", models.CASCADE, related_name="+", db_index=False)
+    space = models.ForeignKey("tenants.Space", models.RESTRICT, related_name="+")
+    title = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    latest_message_id = models.UUIDField(null=True)
+
+    # Events up to `pruned` are gone, and those up to `folded` are reflected in the messages.
+    head = models.PositiveIntegerField(default=0)
+    folded = models.PositiveIntegerField(default=0)
+    pruned = models.PositiveIntegerField(default=0)
+    # The fence: a worker writes only while both match its lease.
+    active_run_id = models.UUIDField(null=True)
+    active_attempt = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["owner", "space", "-updated_at"], name="thread_list"),
+            models.Index(
+                fields=["updated_at"], condition=Q(folded__gt=F("pruned")), name="thread_to_prune"
+            ),
+        )
+
+    @classmethod
+    def visible(cls, actor: Actor) -> Q:
+        return owned_by(actor)
+
+
+class Message(TenantRow):
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="messages", db_index=False)
+    seq = models.PositiveIntegerField()  # of the event that added it
+    parent_id = models.UUIDField(null=True)
+    role = models.CharField()
+    parts = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+    # A reply's run.
+    run_id = models.UUIDField(null=True)
+    state = models.CharField(null=True)  # noqa: DJ001 - null on a question
+    error = models.JSONField(null=True)
+    answerer = models.JSONField(null=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["thread", "seq"], name="message_order"),)
+
+    @classmethod
+    def visible(cls, actor: Actor) -> Q:
+        return owned_by(actor, "thread__")
+
+
+class Event(models.Model):
+    """Written many times a second, and only under its thread's lock: so no keys to check."""
+
+    pk = models.CompositePrimaryKey("thread_id", "seq")
+    tenant = models.ForeignKey(
+        "tenants.Tenant", models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False
+    )
+    thread = models.ForeignKey(
+        Thread, models.CASCADE, related_name="events", db_constraint=False, db_index=False
+    )
+    seq = models.PositiveIntegerField()
+    change = models.TextField()  # JSON, which readers are sent without its being parsed
+
+    objects: ClassVar[TenantManager[Any]] = TenantManager()
+
+    def __str__(self) -> str:
+        return f"{self.thread_id}/{self.seq}"
+
+    @classmethod
+    def visible(cls, actor: Actor) -> Q:
+        return owned_by(actor, "thread__")

@@ -1,0 +1,54 @@
+"""Reading and removing a person's threads."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from chat.threads import events, journal
+from chat.threads.models import Thread
+from tenants.actor import Actor
+from tenants.database import one_moment
+
+PAGE_MESSAGES = 50
+TITLE_CHARACTERS = 60
+
+
+def own_thread(actor: Actor, thread_id: object, *, lock: bool = False) -> Thread:
+    threads = Thread.objects.visible_to(actor)
+    return (threads.select_for_update(no_key=True) if lock else threads).get_or_not_found(thread_id)
+
+
+def title_from(text: str) -> str:
+    line = " ".join(text.lstrip()[: 4 * TITLE_CHARACTERS].split())
+    if len(line) <= TITLE_CHARACTERS:
+        return line
+    cut = line[:TITLE_CHARACTERS]
+    whole_words = cut.rpartition(" ")[0]
+    return f"{whole_words if len(whole_words) > TITLE_CHARACTERS // 2 else cut}…"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    messages: list[events.Message]
+    cursor: int
+    older_before: int | None
+
+
+def snapshot(
+    actor: Actor, thread_id: object, *, before: int | None = None, limit: int = PAGE_MESSAGES
+) -> Snapshot:
+    """A page of messages, oldest first. Applying the events after `cursor` keeps it current."""
+    with one_moment():
+        thread = own_thread(actor, thread_id)
+        rows = thread.messages.order_by("-seq")
+        page = list((rows if before is None else rows.filter(seq__lt=before))[: limit + 1])
+        messages = [events.Message.model_validate(row) for row in reversed(page[:limit])]
+        if messages and messages[-1].id == thread.latest_message_id:
+            journal.catch_up(thread, messages[-1])
+    return Snapshot(messages, thread.head, page[limit - 1].seq if len(page) > limit else None)
+
+
+@transaction.atomic
+def delete_thread(actor: Actor, thread_id: object) -> None:
+    """A run that is still going loses its fence, and stops."""
+    own_thread(actor, thread_id, lock=True).delete()

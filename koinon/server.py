@@ -1,0 +1,109 @@
+"""The web process: Daphne, with back-pressure and an early limit on request bodies."""
+
+import argparse
+import asyncio
+import gc
+import socket
+from typing import Any
+
+import uvloop
+
+# Daphne makes its loop when it is imported.
+asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+
+from daphne import http_protocol  # noqa: E402
+from daphne.server import Server  # noqa: E402
+from django.conf import settings  # noqa: E402
+from django.urls import reverse  # noqa: E402
+from twisted.internet import reactor  # noqa: E402
+
+from koinon.asgi import application  # noqa: E402
+from tenants.api.problems import problem  # noqa: E402
+from tenants.errors import TooLarge  # noqa: E402
+
+MAX_UNSENT_BYTES = 256 * 1024
+MAX_FRAME_BYTES = 64 * 1024
+
+
+class BoundedRequest(http_protocol.WebRequest):
+    """Daphne would spool a whole body before the application could refuse it."""
+
+    received = 0
+    refused = False
+
+    def gotLength(self, length: int | None) -> None:
+        self.channel.transport.setTcpNoDelay(True)
+        super().gotLength(length)
+        self._admit(length or 0)
+
+    def handleContentChunk(self, data: bytes) -> None:
+        self.received += len(data)
+        if self._admit(self.received):
+            super().handleContentChunk(data)
+
+    def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
+        if self.refused:
+            self.channel.loseConnection()
+        else:
+            super().requestReceived(command, path, version)
+
+    def _admit(self, size: int) -> bool:
+        kind = self.getHeader(b"content-type") or b""
+        uploading = kind.startswith(b"multipart/")
+        limit = settings.KOINON_UPLOAD_BYTES if uploading else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if size > limit and not self.refused:
+            self.refused = True
+            body = problem(TooLarge(f"The body is larger than {limit // 2**20} MiB.")).content
+            self.channel.transport.write(
+                b"HTTP/1.1 413 Content Too Large\r\nConnection: close\r\n"
+                b"Content-Type: application/problem+json\r\n"
+                b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+            )
+            # Closing at once would reset a client that is still sending, before it reads why.
+            reactor.callLater(5, self.channel.loseConnection)  # type: ignore[attr-defined]
+        return not self.refused
+
+
+class BoundedServer(Server):
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        """Sending waits for a slow reader, so that its bytes do not pile up here."""
+        await super().handle_reply(protocol, message)
+        while _unsent_bytes(protocol.transport) > MAX_UNSENT_BYTES:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+
+
+def _unsent_bytes(transport: Any) -> int:
+    if transport is None or not transport.connected:
+        return 0
+    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--fd", type=int, help="a listening socket to use instead")
+    args = parser.parse_args()
+    listener = (
+        socket.create_server((args.host, args.port), backlog=1024)
+        if args.fd is None
+        else socket.socket(fileno=args.fd)
+    )
+
+    listener.setblocking(False)
+    endpoint = f"fd:fileno={listener.detach()}"
+    http_protocol.WebRequest = BoundedRequest  # Daphne has no setting for it.
+    reverse("healthz")  # Loads every view now, so that the first request does not.
+    gc.freeze()
+    BoundedServer(
+        application,
+        endpoints=[endpoint],
+        request_buffer_size=256 * 1024,
+        websocket_max_message_size=MAX_FRAME_BYTES,
+        websocket_max_frame_size=MAX_FRAME_BYTES,
+        server_name="koinon",
+    ).run()
+
+
+if __name__ == "__main__":
+    main()
