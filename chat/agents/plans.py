@@ -13,7 +13,7 @@ from cachetools import LRUCache, cached
 from django.utils.translation import gettext as _
 
 from chat.agents.models import Agent, Assistant, Experience
-from providers.models import Target
+from providers.target import Target
 from tenants.actor import Actor
 from tenants.api.bodies import Shown
 from tenants.errors import Conflict, NotFound

@@ -61,7 +61,7 @@ class Reader:
         self.credential = credential
         self._by_thread = by_thread  # the hub's, shared by all readers
         self.subscriptions: dict[str, Subscription] = {}
-        self._become(actor)
+        self.actor, self.stamp = actor, str(actor.stamp)
         self._buffer: list[Outgoing] = []
         self._buffered = 0
         self._doubted = False
@@ -117,12 +117,11 @@ class Reader:
         events, self._buffer, self._buffered = self._buffer, [], 0
         return events
 
-    def _become(self, actor: Actor) -> None:
-        self.actor, self.stamp = actor, str(actor.stamp)
-
     async def _catch_up(self, subscription: Subscription | None) -> None:
         actor, thread, changes = await in_database(self._read, subscription)
-        self._become(actor)
+        if actor.stamp != self.actor.stamp:
+            self.doubt()
+        self.actor, self.stamp = actor, str(actor.stamp)
         self._doubted = False
         if not subscription or self.subscriptions.get(subscription.thread_id) is not subscription:
             return

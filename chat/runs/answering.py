@@ -46,7 +46,6 @@ async def answer(attempt: Attempt) -> None:
 
 def _prepare(attempt: Attempt) -> History:
     attempt.check()
-    gateway.warm_up([attempt.plan.target.protocol])  # An import on the loop would stall every run.
     return history_of(attempt.run, attempt.plan.target.context_tokens)
 
 
