@@ -6,6 +6,8 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from tenants.errors import KoinonError
+from tenants.failures import error_page
 from tenants.models import Tenant
 from tenants.sessions import current_actor
 
@@ -14,5 +16,8 @@ from tenants.sessions import current_actor
 @never_cache
 @login_required
 def page(request: HttpRequest) -> HttpResponse:
-    tenant = Tenant.objects.get(id=current_actor(request).tenant_id)
+    try:
+        tenant = Tenant.objects.get(id=current_actor(request).tenant_id)
+    except KoinonError as error:
+        return error_page(request, error)
     return render(request, "chat/page.html", {"tenant": tenant})

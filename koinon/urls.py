@@ -1,28 +1,34 @@
 """Every HTTP address."""
 
-from importlib import import_module
-from importlib.util import find_spec
+from django.urls import include, path, re_path
 
-from django.contrib import admin
-from django.urls import include, path
-
-
-def _optional(module: str, name: str) -> list:
-    try:
-        found = find_spec(module)
-    except ModuleNotFoundError:
-        found = None
-    return getattr(import_module(module), name) if found else []
-
+import audit.api
+import chat.api
+import providers.api
+import providers.urls
+import tenants.api.routes
+from chat.agents.services import adopt_model
+from chat.page import page
+from koinon import health
 
 tenant_routes = [
-    route
-    for module in ("tenants.api.routes", "audit.api", "providers.api", "chat.api")
-    for route in _optional(module, "routes")
+    *chat.api.routes,
+    *providers.api.routes,
+    *audit.api.routes,
+    *tenants.api.routes.routes,
 ]
 
 urlpatterns = [
     path("api/v1/tenants/<str:tenant_id>/", include(tenant_routes)),
-    *_optional("tenants.urls", "urlpatterns"),
-    path("admin/", admin.site.urls),
+    path("", page, name="chat"),
+    re_path(r"^chat/", page),
+    path("healthz", health.healthz, name="healthz"),
+    path("readyz", health.readyz),
+    *providers.urls.patterns(adopt=adopt_model),
+    path("", include("tenants.urls")),
 ]
+
+handler400 = "tenants.failures.bad_request"
+handler403 = "tenants.failures.forbidden"
+handler404 = "tenants.failures.not_found"
+handler500 = "tenants.failures.server_error"

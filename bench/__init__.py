@@ -1,0 +1,1 @@
+"""Benchmarks, conformance runs and long fault runs. See docs/benchmarks.md."""
