@@ -106,9 +106,7 @@ class Assistant(Managed):
         verbose_name=_("default agent"),
         help_text=_("Answers standard chat, for every member."),
     )
-    changed_by = models.ForeignKey(
-        "tenants.Member", models.SET_NULL, null=True, editable=False, related_name="+"
-    )
+    changed_by_id = models.UUIDField(null=True, editable=False)  # a member
 
     class Meta:
         verbose_name = _("assistant")
