@@ -91,7 +91,10 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder, servers.paced_model(work := Path(folder)) as model:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        servers.paced_model(work := Path(folder)) as model,
+    ):
         # The first start of each makes its database, so the second is the one that counts.
         with servers.koinon(work, model, users=1, builtin=True):
             pass

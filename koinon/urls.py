@@ -1,11 +1,11 @@
 """Every HTTP address."""
 
+import providers.api
+import providers.urls
 from django.urls import include, path, re_path
 
 import audit.api
 import chat.api
-import providers.api
-import providers.urls
 import tenants.api.routes
 from chat.agents.services import adopt_model
 from chat.page import page

@@ -20,7 +20,6 @@ from tenants.errors import Conflict, NotFound
 from tenants.roles import Permission
 from tenants.rows import Granted, Rows
 
-
 G = TypeVar("G", bound=Granted)
 
 

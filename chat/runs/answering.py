@@ -53,7 +53,9 @@ async def _model_step(attempt: Attempt, history: History) -> Reply:
     plan, run, output = attempt.plan, attempt.run, attempt.output
     instructions = "\n\n".join(filter(None, (plan.instructions, _today(attempt.actor.time_zone))))
     window = plan.target.context_tokens
-    for_answer = min(plan.max_output_tokens or min(ROOM_FOR_ANSWER_TOKENS, window // 4), window // 2)
+    for_answer = min(
+        plan.max_output_tokens or min(ROOM_FOR_ANSWER_TOKENS, window // 4), window // 2
+    )
     history.fit(window - for_answer - estimate_tokens(instructions))
     caller = gateway.Caller(
         tenant_id=run.tenant_id,

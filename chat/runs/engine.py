@@ -95,7 +95,9 @@ class Engine:
         except asyncio.CancelledError:
             failure = attempt.verdict
         except TimeoutError:
-            failure = KoinonError(_("The answer took too long, and was stopped."), code="TIME_LIMIT")
+            failure = KoinonError(
+                _("The answer took too long, and was stopped."), code="TIME_LIMIT"
+            )
         except KoinonError as error:
             failure = error
         except leases.LeaseLost:

@@ -125,7 +125,9 @@ def _submit(actor: Actor, thread: Thread, question: Question, key: bytes, digest
     if question.text is not None:
         parts = [TextPart(text=question.text)]
         added.append(
-            events.Message(id=uuid4(), parent_id=parent_id, role="user", parts=parts, created_at=now)
+            events.Message(
+                id=uuid4(), parent_id=parent_id, role="user", parts=parts, created_at=now
+            )
         )
         parent_id = added[0].id
     assert parent_id

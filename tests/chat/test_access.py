@@ -108,7 +108,11 @@ def test_the_default_agent(chat, organisation, model):
 
     ok(operator.api.patch("agents/other", json={"enabled": False}))
     shown = ok(chat.api.get("chat/settings"))
-    assert (shown["configured"], shown["can_run"], shown["status"]) == (True, False, "AGENT_DISABLED")
+    assert (shown["configured"], shown["can_run"], shown["status"]) == (
+        True,
+        False,
+        "AGENT_DISABLED",
+    )
     assert "operator" in ok(chat.start("Hi"), 409)["detail"]
     assert ok(put(operator, None, 2))["status"] == "NO_DEFAULT_AGENT"
     chat.ask("Hi", experience_id="helpdesk").finish()

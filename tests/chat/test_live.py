@@ -88,7 +88,10 @@ def test_a_stalled_reader_is_not_buffered_for_and_catches_up(chat, model, stack)
     runs = [ok(chat.submit(thread, "Go"))["id"] for thread in threads]
     eventually(lambda: all(ok(chat.api.get(f"chat/runs/{run}"))["ended_at"] for run in runs), 60)
     # Had the server buffered it all, this would make no difference to the reader.
-    query("UPDATE chat_event SET change = replace(change, 'é', 'e') WHERE thread_id = ANY(%s::uuid[])", [threads])
+    query(
+        "UPDATE chat_event SET change = replace(change, 'é', 'e') WHERE thread_id = ANY(%s::uuid[])",
+        [threads],
+    )
 
     for run in runs:
         socket.until(type="run_state", run_id=run, state="completed")

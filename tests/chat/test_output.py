@@ -39,7 +39,9 @@ def test_folding_equals_replaying(script):
             expected, joins = expected[:value], False
         else:
             output.status("NOTE", value) if action == "status" else getattr(output, action)(value)
-            clean = "".join("\ufffd" if c == "\0" or "\ud800" <= c <= "\udfff" else c for c in value)
+            clean = "".join(
+                "\ufffd" if c == "\0" or "\ud800" <= c <= "\udfff" else c for c in value
+            )
             if joins and expected[-1][0] == action:
                 clean = expected.pop()[1] + clean
             expected.append((action, clean))
