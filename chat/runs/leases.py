@@ -1,4 +1,4 @@
-"""Which worker holds which run: claiming, renewing, checking and recovering, by the database's clock."""
+"""Which worker holds which run, by the database's clock: claim, renew, check, recover."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -70,7 +70,8 @@ def still_held(runs: Sequence[Run]) -> dict[tuple[UUID, int], UUID]:
 
 _RENEW = """
 UPDATE chat_run SET lease_until = now() + %s WHERE id IN (
-    SELECT id FROM chat_run JOIN unnest(%s::uuid[], %s::int[]) AS mine(id, attempt) USING (id, attempt)
+    SELECT id FROM chat_run
+    JOIN unnest(%s::uuid[], %s::int[]) AS mine(id, attempt) USING (id, attempt)
     WHERE state = 'running' FOR NO KEY UPDATE OF chat_run SKIP LOCKED
 )
 """

@@ -43,7 +43,8 @@ WITH held AS MATERIALIZED (
         WITH ORDINALITY w,
     LATERAL (
         SELECT t.id, n.stamp FROM chat_thread t JOIN tenants_tenant n ON n.id = t.tenant_id
-        WHERE t.id = w.thread_id AND (w.fence IS NULL OR (t.active_run_id, t.active_attempt, n.stamp)
+        WHERE t.id = w.thread_id AND (
+            w.fence IS NULL OR (t.active_run_id, t.active_attempt, n.stamp)
             = ((w.fence->>'run_id')::uuid, (w.fence->>'attempt')::int, (w.fence->>'stamp')::uuid))
         FOR NO KEY UPDATE OF t SKIP LOCKED
     ) t
@@ -96,7 +97,7 @@ def backlog(thread: Thread, after: int) -> list[str] | None:
     if after == thread.head:
         return []
     rows = query(
-        "SELECT seq, change FROM chat_event WHERE thread_id = %s AND seq > %s ORDER BY seq LIMIT %s",
+        "SELECT seq, change FROM chat_event WHERE thread_id = %s AND seq > %s ORDER BY 1 LIMIT %s",
         [thread.id, after, PAGE_EVENTS],
     )
     # It may have been pruned since the thread was read.

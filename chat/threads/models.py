@@ -33,7 +33,7 @@ def owned_by(actor: Actor, thread: str = "") -> Q:
     return Q((f"{thread}owner_id", actor.member_id)) & allowed
 
 
-class Thread(TenantRow, Revised, Routed):
+class Thread(TenantRow, Revised, Routed):  # noqa: DJ008 - a title is private
     owner = models.ForeignKey("tenants.Member", models.CASCADE, related_name="+", db_index=False)
     space = models.ForeignKey("tenants.Space", models.RESTRICT, related_name="+")
     title = models.CharField(max_length=200, blank=True)
