@@ -1,0 +1,28 @@
+// The entry point: one client per server and credential.
+
+import { Chat } from "./chat.ts";
+import { type ClientOptions, Transport } from "./transport.ts";
+import type { Me, Page } from "./types.ts";
+
+export class Koinon {
+  readonly chat: Chat;
+  private readonly transport: Transport;
+
+  constructor(options: ClientOptions) {
+    this.transport = new Transport(options);
+    this.chat = new Chat(this.transport);
+  }
+
+  me(): Promise<Me> {
+    return this.transport.request("GET", "/api/v1/me");
+  }
+
+  updateMe(changes: Partial<Me>): Promise<Me> {
+    return this.transport.request("PATCH", "/api/v1/me", changes, true);
+  }
+
+  /** The page that a list's `next` names. */
+  page<T>(next: string): Promise<Page<T>> {
+    return this.transport.request("GET", next);
+  }
+}

@@ -1,0 +1,84 @@
+// Sends REST requests, and repeats those that are harmless to repeat.
+
+import { KoinonError } from "./errors.ts";
+
+export interface ClientOptions {
+  /** Such as `https://chat.example.com`. */
+  baseUrl: string;
+  /** An API token. Without one, the browser's cookie is used, with `csrfToken`. */
+  token?: string;
+  csrfToken?: string;
+  /** How often a harmless request is repeated after a temporary failure. The default is 2. */
+  retries?: number;
+  /** Node 20 has no `WebSocket` of its own: pass the one from the `ws` package. */
+  WebSocket?: typeof WebSocket;
+}
+
+/** Where the caller acts: an organisation's id, or a workspace or project in it. */
+export type Space = string | { tenantId: string; workspaceId?: string; projectId?: string };
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+const TIMEOUT_MS = 30_000;
+
+/** Jittered, so that the clients of a restarted server do not all return at once. */
+export function backoff(attempt: number): number {
+  return Math.min(250 * 2 ** attempt, 5000) * (0.5 + Math.random() / 2);
+}
+
+/** A `client_request_id`. Unlike `crypto.randomUUID`, this also works on a page served over plain HTTP. */
+export function newRequestId(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(36)).join("-");
+}
+
+export function tenantPath(space: Space, path: string, query: Query = {}, root = "api"): string {
+  const { tenantId, workspaceId, projectId } = typeof space === "string" ? { tenantId: space } : space;
+  const given = Object.entries({ ...query, workspace_id: workspaceId, project_id: projectId })
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => [name, String(value)]);
+  const search = given.length ? `?${new URLSearchParams(given)}` : "";
+  return `/${root}/v1/tenants/${encodeURIComponent(tenantId)}/${path}${search}`;
+}
+
+export class Transport {
+  constructor(readonly options: ClientOptions) {}
+
+  /** Always on `baseUrl`: behind a proxy a `next` link may name another host, which must not get the token. */
+  url(path: string): URL {
+    const { pathname, search } = new URL(path, this.options.baseUrl);
+    return Object.assign(new URL(this.options.baseUrl), { pathname, search });
+  }
+
+  async request<T>(method: string, path: string, body?: object, repeatable = method === "GET"): Promise<T> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.send(method, path, body, (reply) => (reply.status === 204 ? undefined : reply.json()));
+      } catch (error) {
+        const again = repeatable && (error as KoinonError).isTemporary && attempt < (this.options.retries ?? 2);
+        if (!again) throw error;
+        await new Promise((resolve) => setTimeout(resolve, backoff(attempt)));
+      }
+    }
+  }
+
+  private async send<T>(
+    method: string,
+    path: string,
+    body: object | undefined,
+    read: (response: Response) => Promise<T> | undefined,
+  ): Promise<T> {
+    const { token, csrfToken } = this.options;
+    const headers = new Headers(body && { "Content-Type": "application/json" });
+    if (token) headers.set("Authorization", `Bearer ${token}`);
+    else if (csrfToken) headers.set("X-CSRFToken", csrfToken);
+    let response: Response;
+    try {
+      const signal = AbortSignal.timeout(TIMEOUT_MS);
+      response = await fetch(this.url(path), { method, headers, body: body && JSON.stringify(body), signal });
+      if (response.ok) return (await read(response)) as T;
+    } catch (cause) {
+      throw Object.assign(new KoinonError("NETWORK", "The server could not be reached."), { cause });
+    }
+    throw await KoinonError.from(response);
+  }
+}

@@ -1,0 +1,61 @@
+// Builds the chat page into koinon/static/chat/, with a gzip and a Brotli copy of each file.
+
+import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { brotliCompressSync, constants, gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { po } from "gettext-parser";
+
+const outdir = "../koinon/static/chat";
+const shared = { bundle: true, minify: true, write: false, target: ["chrome123", "firefox128", "safari18"] };
+
+// A shadow root adopts its styles from text, which a strict Content-Security-Policy allows.
+const stylesAsText = {
+  name: "styles-as-text",
+  setup({ onLoad }) {
+    onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { outputFiles } = await build({ ...shared, entryPoints: [path], external: ["*.woff2"] });
+      return { contents: outputFiles[0].text, loader: "text" };
+    });
+  },
+};
+
+const catalogues = {
+  name: "catalogues",
+  setup({ onLoad }) {
+    onLoad({ filter: /\.po$/ }, async ({ path }) => {
+      const entries = Object.values(po.parse(await readFile(path)).translations[""]).filter(({ msgid }) => msgid);
+      const catalogue = Object.fromEntries(entries.map(({ msgid, msgstr }) => [msgid, msgstr[0]]));
+      return { contents: JSON.stringify(catalogue), loader: "json" };
+    });
+  },
+};
+
+const results = await Promise.all([
+  build({
+    ...shared,
+    outdir,
+    entryPoints: { chat: "src/element.tsx" },
+    format: "esm",
+    splitting: true,
+    charset: "utf8",
+    loader: { ".svg": "dataurl" },
+    plugins: [stylesAsText, catalogues],
+  }),
+  build({ ...shared, outdir, entryPoints: ["src/styles/page.css"] }),
+]);
+
+await mkdir(outdir, { recursive: true });
+const stale = new Set(await readdir(outdir));
+for (const { path, contents } of results.flatMap((result) => result.outputFiles)) {
+  const copies = {
+    "": contents,
+    ".gz": gzipSync(contents, { level: 9 }),
+    ".br": brotliCompressSync(contents, { params: { [constants.BROTLI_PARAM_QUALITY]: 10 } }),
+  };
+  for (const [suffix, bytes] of Object.entries(copies)) {
+    await writeFile(path + suffix, bytes);
+    stale.delete(basename(path) + suffix);
+  }
+}
+await Promise.all([...stale].map((name) => rm(join(outdir, name))));

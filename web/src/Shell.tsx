@@ -1,0 +1,140 @@
+// The frame of the page: the sidebar or its drawer, the thread, dialogs and shortcuts.
+
+import { CloudOff } from "lucide";
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { closeDialog, dialog, Modal, showDialog } from "./controls/Dialog.tsx";
+import { Icon } from "./controls/Icon.tsx";
+import { ShortcutsDialog } from "./dialogs/ShortcutsDialog.tsx";
+import { type Shortcut, shortcutOf } from "./shortcuts.ts";
+import { Sidebar } from "./sidebar/Sidebar.tsx";
+import { useSession } from "./state/session.ts";
+import { Header } from "./thread/Header.tsx";
+import { Working } from "./thread/ReplyView.tsx";
+import { ThreadView } from "./thread/ThreadView.tsx";
+import { _ } from "./translation.ts";
+
+const NARROW = 760;
+
+export function Shell() {
+  const session = useSession();
+  const failure = session.startFailure.value;
+  if (session.me.value) return <Frame />;
+  if (!failure) {
+    return (
+      <main class="empty">
+        <Working label={_("Loading…")} />
+      </main>
+    );
+  }
+  return (
+    <main class="empty">
+      <Icon of={CloudOff} />
+      <h1>{_("The chat could not be loaded")}</h1>
+      <p role="alert">{failure}</p>
+      <button type="button" class="button primary" onClick={() => location.reload()}>
+        {_("Try again")}
+      </button>
+    </main>
+  );
+}
+
+function Frame() {
+  const session = useSession();
+  const frame = useRef<HTMLDivElement>(null);
+  const isNarrow = useIsNarrow(frame);
+  const [isDrawerOpen, setDrawerOpen] = useState(false);
+  const { showsSidebar } = session.preferences;
+  const isDocked = !isNarrow && showsSidebar.value;
+  const focus = (selector: string) => frame.current?.querySelector<HTMLElement>(selector)?.focus();
+
+  const toggleSidebar = () => {
+    if (isNarrow) return setDrawerOpen(!isDrawerOpen);
+    showsSidebar.value = !showsSidebar.value;
+    requestAnimationFrame(() => focus(".show-sidebar, .hide-sidebar"));
+  };
+  const compose = () => focus(".dock textarea");
+
+  useEffect(
+    () =>
+      session.router.route.subscribe(() => {
+        setDrawerOpen(false);
+        closeDialog();
+      }),
+    [],
+  );
+
+  useLayoutEffect(() => {
+    const actions: Partial<Record<Shortcut, () => void>> = {
+      newChat: () => session.router.go({}),
+      sidebar: toggleSidebar,
+      help: () => showDialog(<ShortcutsDialog />),
+      stop: () => session.stop(),
+      compose,
+    };
+    const onKeyDown = (event: KeyboardEvent) => {
+      const shortcut = shortcutOf(event);
+      // Escape belongs to whatever is open on top.
+      if (!shortcut || (event.key === "Escape" && frame.current?.querySelector("dialog, :popover-open"))) return;
+      event.preventDefault();
+      actions[shortcut]?.();
+    };
+    const target = session.settings.isPage ? document.documentElement : frame.current;
+    target?.addEventListener("keydown", onKeyDown);
+    return () => target?.removeEventListener("keydown", onKeyDown);
+  });
+
+  return (
+    <div ref={frame} class="frame">
+      <button type="button" class="button skip" onClick={compose}>
+        {_("Go to the message box")}
+      </button>
+      {isDocked && <Sidebar onHide={toggleSidebar} />}
+      <main>
+        <Header onShowSidebar={isDocked ? undefined : toggleSidebar} />
+        <ThreadView />
+        <Toast />
+      </main>
+      {isNarrow && isDrawerOpen && (
+        <Modal label={_("Chats")} class="drawer" onClose={toggleSidebar}>
+          <Sidebar onHide={toggleSidebar} />
+        </Modal>
+      )}
+      <OpenDialog />
+    </div>
+  );
+}
+
+function OpenDialog() {
+  return <>{dialog.value}</>;
+}
+
+/** By the element's own width, since an embedded chat can be narrow in a wide window. */
+function useIsNarrow(frame: RefObject<HTMLElement | null>): boolean {
+  const [isNarrow, setNarrow] = useState(innerWidth < NARROW);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => setNarrow((frame.current?.offsetWidth ?? 0) < NARROW));
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, []);
+  return isNarrow;
+}
+
+function Toast() {
+  const { toast } = useSession();
+  const shown = toast.value;
+  useEffect(() => {
+    const timer = setTimeout(
+      () => {
+        toast.value = null;
+      },
+      shown?.isError ? 8000 : 4000,
+    );
+    return () => clearTimeout(timer);
+  }, [shown]);
+  return (
+    <div class="toasts" aria-live="polite">
+      {shown && <p class={shown.isError ? "notice danger" : "notice"}>{shown.text}</p>}
+    </div>
+  );
+}

@@ -1,0 +1,14 @@
+// The marks that stand for the organisation, a person or an experience.
+
+import logo from "../../../koinon/static/koinon/logo.svg";
+
+export function Logo() {
+  return <img class="logo" src={logo} alt="" />;
+}
+
+/** A first letter, on a colour that the name picks. */
+export function Avatar({ name }: { name: string }) {
+  const letters = [...name];
+  const hue = letters.reduce((sum, letter) => (sum * 31 + (letter.codePointAt(0) ?? 0)) % 360, 0);
+  return <span class="avatar" style={{ "--hue": hue }} data-letter={letters[0]?.toUpperCase()} aria-hidden="true" />;
+}

@@ -1,0 +1,88 @@
+// Modal dialogs. The browser traps focus inside one, and gives it back afterwards.
+
+import { signal } from "@preact/signals";
+import { X } from "lucide";
+import type { ComponentChild, ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { explain } from "../state/session.ts";
+import { _ } from "../translation.ts";
+import { IconButton } from "./Icon.tsx";
+
+/** The dialog on show, which the shell draws. */
+export const dialog = signal<ComponentChild>(null);
+
+export function showDialog(content: ComponentChild): void {
+  dialog.value = content;
+}
+
+export const closeDialog = () => showDialog(null);
+
+interface ModalProps {
+  label: string;
+  class: string;
+  onClose?(): void;
+  children: ComponentChildren;
+}
+
+export function Modal({ label, class: className, onClose = closeDialog, children }: ModalProps) {
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const modal = element.current;
+    modal?.showModal();
+    return () => modal?.close();
+  }, []);
+  return (
+    <dialog
+      ref={element}
+      class={className}
+      aria-label={label}
+      onCancel={onClose}
+      onPointerDown={(event) => event.target === element.current && onClose()}
+    >
+      {children}
+    </dialog>
+  );
+}
+
+interface DialogProps {
+  title: string;
+  /** With these it is a form, which closes when `onSubmit` succeeds and stays as typed when it fails. */
+  action?: string;
+  onSubmit?(): Promise<unknown>;
+  isDangerous?: boolean;
+  children: ComponentChildren;
+}
+
+export function Dialog({ title, action, onSubmit, isDangerous, children }: DialogProps) {
+  const [{ isBusy, error }, setState] = useState({ isBusy: false, error: "" });
+  const submit = (event: Event) => {
+    event.preventDefault();
+    if (!onSubmit || isBusy) return;
+    setState({ isBusy: true, error: "" });
+    onSubmit().then(closeDialog, (failure) => setState({ isBusy: false, error: explain(failure) }));
+  };
+  return (
+    <Modal label={title} class="dialog">
+      <form onSubmit={submit}>
+        <h2>{title}</h2>
+        {children}
+        {error && (
+          <p class="notice danger" role="alert">
+            {error}
+          </p>
+        )}
+        {action && (
+          <div class="buttons">
+            <button type="button" class="button" onClick={closeDialog}>
+              {_("Cancel")}
+            </button>
+            <button type="submit" class={`button ${isDangerous ? "danger" : "primary"}`} aria-busy={isBusy}>
+              {action}
+            </button>
+          </div>
+        )}
+        {!action && <IconButton icon={X} label={_("Close")} class="icon-button close" onClick={closeDialog} />}
+      </form>
+    </Modal>
+  );
+}

@@ -1,0 +1,63 @@
+// The person's profile, and how the page looks.
+
+import { useState } from "preact/hooks";
+import { Dialog } from "../controls/Dialog.tsx";
+import { type Theme, useSession } from "../state/session.ts";
+import { _, activate, LANGUAGES, language } from "../translation.ts";
+
+export function SettingsDialog() {
+  const session = useSession();
+  const me = session.me.value;
+  const [theme, setTheme] = useState(session.preferences.theme.value);
+  const [profile, setProfile] = useState({
+    name: me?.name ?? "",
+    language: language(),
+    time_zone: me?.time_zone || "UTC",
+  });
+  const field = (name: keyof typeof profile) => ({
+    value: profile[name],
+    onInput: (event: Event) => setProfile({ ...profile, [name]: (event.target as HTMLInputElement).value }),
+  });
+  const save = async () => {
+    session.me.value = await session.client.updateMe(profile as Parameters<typeof session.client.updateMe>[0]);
+    session.preferences.theme.value = theme;
+    await activate(profile.language);
+    session.refresh();
+  };
+  return (
+    <Dialog title={_("Settings")} action={_("Save")} onSubmit={save}>
+      <label>
+        {_("Name")}
+        <input autocomplete="name" {...field("name")} />
+      </label>
+      <div class="fields">
+        <label>
+          {_("Language")}
+          <select {...field("language")}>
+            {Object.entries(LANGUAGES).map(([code, { name }]) => (
+              <option key={code} value={code} lang={code}>
+                {name}
+              </option>
+            ))}
+          </select>
+        </label>
+        <label>
+          {_("Theme")}
+          <select value={theme} onInput={(event) => setTheme(event.currentTarget.value as Theme)}>
+            <option value="system">{_("Automatic")}</option>
+            <option value="light">{_("Light")}</option>
+            <option value="dark">{_("Dark")}</option>
+          </select>
+        </label>
+        <label>
+          {_("Time zone")}
+          <select {...field("time_zone")}>
+            {[...new Set([profile.time_zone, ...Intl.supportedValuesOf("timeZone")])].sort().map((zone) => (
+              <option key={zone}>{zone}</option>
+            ))}
+          </select>
+        </label>
+      </div>
+    </Dialog>
+  );
+}

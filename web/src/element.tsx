@@ -1,0 +1,49 @@
+// Defines <koinon-chat>, which holds the whole chat in a shadow root.
+
+import { effect } from "@preact/signals";
+import { render } from "preact";
+import { Shell } from "./Shell.tsx";
+import { Session, SessionContext } from "./state/session.ts";
+import { adopt } from "./styles/adopt.ts";
+import css from "./styles/chat.css";
+import { language } from "./translation.ts";
+
+class KoinonChat extends HTMLElement {
+  private readonly root = this.attachShadow({ mode: "open" });
+  private stop?: () => void;
+
+  connectedCallback(): void {
+    // With `page`, the chat is all there is, so it also sets the address, the title and the document's theme.
+    const isPage = this.hasAttribute("page");
+    const session = new Session({
+      baseUrl: this.getAttribute("base-url") ?? location.origin,
+      csrfToken: this.getAttribute("csrf-token") ?? undefined,
+      tenantId: this.getAttribute("tenant") ?? "",
+      isPage,
+    });
+    const stopFollowing = effect(() => {
+      for (const element of isPage ? [this, document.documentElement] : [this]) {
+        element.dataset.theme = session.preferences.theme.value;
+        element.lang = language();
+      }
+    });
+    adopt(this.root, css);
+    render(
+      <SessionContext.Provider value={session}>
+        <Shell />
+      </SessionContext.Provider>,
+      this.root,
+    );
+    this.stop = () => {
+      render(null, this.root);
+      stopFollowing();
+      session.close();
+    };
+  }
+
+  disconnectedCallback(): void {
+    this.stop?.();
+  }
+}
+
+customElements.define("koinon-chat", KoinonChat);

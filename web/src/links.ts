@@ -1,0 +1,9 @@
+// The server's own pages that the chat links to.
+
+export const LINKS = {
+  admin: "/admin/",
+  connect: "/admin/connect/",
+  invite: "/admin/tenants/invitation/add/",
+  password: "/accounts/password/change/",
+  signOut: "/accounts/logout/",
+};

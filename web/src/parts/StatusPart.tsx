@@ -1,0 +1,16 @@
+// A line from the server about the reply, such as a retry or history left out.
+
+import { Info } from "lucide";
+import { Icon } from "../controls/Icon.tsx";
+import { useSession } from "../state/session.ts";
+import type { PartProps } from "./index.tsx";
+
+export function StatusPart({ part }: PartProps<"status">) {
+  if (!useSession().preferences.showsSystemMessages.value) return null;
+  return (
+    <p class="status-line">
+      <Icon of={Info} />
+      {part.text}
+    </p>
+  );
+}

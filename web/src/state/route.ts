@@ -1,0 +1,52 @@
+// Which view is open, and its address.
+
+import { signal } from "@preact/signals";
+
+/** With no `thread` it is a new chat, which the other fields describe. */
+export interface Route {
+  thread?: string;
+  message?: string;
+  experience?: string;
+  agent?: string;
+  folder?: string;
+}
+
+const PARAMETERS = ["message", "experience", "agent", "folder"] as const;
+
+/** Drafts and unsent messages belong to a thread, or to the new chat whichever experience is picked for it. */
+export const keyOf = (route: Route) => route.thread ?? "new";
+
+export class Router {
+  readonly route = signal<Route>({});
+  /** Put in every address of a person who has several organisations, so that two tabs can differ. */
+  tenant?: string;
+
+  constructor(
+    private readonly ownsAddress: boolean,
+    signal: AbortSignal,
+  ) {
+    if (!ownsAddress) return;
+    this.read();
+    addEventListener("popstate", () => this.read(), { signal });
+  }
+
+  href(route: Route): string {
+    const search = new URLSearchParams(this.tenant && { tenant: this.tenant });
+    for (const name of PARAMETERS) if (route[name]) search.set(name, route[name]);
+    return (route.thread ? `/chat/${route.thread}` : "/") + (search.size ? `?${search}` : "");
+  }
+
+  go(route: Route, { replace = false } = {}): void {
+    const href = this.href(route);
+    const isSame = href === this.href(this.route.value);
+    if (this.ownsAddress) history[replace || isSame ? "replaceState" : "pushState"](null, "", href);
+    this.route.value = route;
+  }
+
+  private read(): void {
+    const search = new URLSearchParams(location.search);
+    const route: Route = { thread: /^\/chat\/([^/]+)/.exec(location.pathname)?.[1] };
+    for (const name of PARAMETERS) route[name] = search.get(name) ?? undefined;
+    this.route.value = route;
+  }
+}

@@ -1,0 +1,69 @@
+// Where the next message is written, and the answer is stopped.
+
+import { ArrowUp, Square } from "lucide";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { IconButton } from "../controls/Icon.tsx";
+import { keyOf } from "../state/route.ts";
+import { useSession } from "../state/session.ts";
+import { _ } from "../translation.ts";
+import { hasKeyboard, TextBox } from "./TextBox.tsx";
+
+export function Composer() {
+  const session = useSession();
+  const box = useRef<HTMLTextAreaElement>(null);
+  const route = session.router.route.value;
+  const conversation = session.conversation.value;
+  const key = keyOf(route);
+  const text = session.drafts.get(key);
+  const name = session.recipient.value.experience?.name;
+
+  const limit = session.options.value?.limits.message_characters ?? Infinity;
+  // The server counts code points, of which there are never more than UTF-16 units.
+  const excess = text.length > limit ? [...text].length - limit : 0;
+  const canSend =
+    Boolean(text.trim()) && excess <= 0 && !session.isBusy.value && conversation?.isLoaded.value !== false;
+
+  useLayoutEffect(() => {
+    if (hasKeyboard() && session.settings.isPage) box.current?.focus();
+  }, [route]);
+
+  const send = () => {
+    if (!canSend) return;
+    session.ask({ text, parent_id: conversation?.branch.value.at(-1) });
+    session.drafts.set(key, "");
+    if (hasKeyboard()) box.current?.focus();
+  };
+
+  const stop = () => {
+    session.stop();
+    if (hasKeyboard()) box.current?.focus();
+  };
+
+  return (
+    <>
+      {excess > 0 && (
+        <p class="notice danger" role="alert">
+          {_("This message is too long: the limit is %(limit)s characters. Shorten it by %(excess)s.", {
+            limit,
+            excess,
+          })}
+        </p>
+      )}
+      <div class="composer">
+        <TextBox
+          box={box}
+          label={_("Message")}
+          placeholder={name ? _("Ask %(name)s", { name }) : _("Ask anything")}
+          value={text}
+          onChange={(value) => session.drafts.set(key, value)}
+          onSend={send}
+        />
+        {conversation?.activeRun.value ? (
+          <IconButton icon={Square} label={_("Stop")} class="send stop" onClick={stop} />
+        ) : (
+          <IconButton icon={ArrowUp} label={_("Send")} class="send" disabled={!canSend} onClick={send} />
+        )}
+      </div>
+    </>
+  );
+}
