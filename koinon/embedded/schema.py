@@ -23,7 +23,9 @@ LIBRARY_MIGRATIONS = {
 def fingerprint() -> str:
     """Changes whenever `migrate` might have something to do."""
     files = [file for app in APPS for file in (SOURCE / app).glob("migrations/*.py")]
-    files += SOURCE.glob("tenants/stamps.py")  # Migrations take their triggers from it.
+    # What runs after them: the hooks in apps.py, and the triggers that they install.
+    files += [file for app in APPS for file in (SOURCE / app).glob("apps.py")]
+    files += SOURCE.glob("tenants/stamps.py")
     files += SOURCE.glob("koinon/settings/*.py")  # They say which libraries' apps are installed.
     for library, pattern in LIBRARY_MIGRATIONS.items():
         if (spec := find_spec(library)) and spec.origin:
