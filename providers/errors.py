@@ -86,6 +86,11 @@ class ModelNotFound(ProviderError):
     )
 
 
+class NoList(ProviderError):
+    code = "PROVIDER_HAS_NO_LIST"
+    template = _("%(provider)s lists no models at this address. Many addresses end in /v1.")
+
+
 class ContextTooLong(ProviderError):
     code = "CONTEXT_TOO_LONG"
     template = _("This is too long for the model at %(provider)s. Shorten it, or start a new chat.")

@@ -1,0 +1,118 @@
+"""Small real requests that show what a model can do."""
+
+import asyncio
+import re
+import secrets
+import struct
+import zlib
+from collections.abc import Awaitable
+from dataclasses import replace
+
+from django.utils.translation import gettext as _
+
+from providers import errors, gateway
+from providers.conversation import Function, Image, Prompt, Question, Reply
+from providers.models import Fact, State
+from providers.target import Target
+from providers.usage import Caller
+
+Finding = dict[str, str]
+
+PATIENCE_SECONDS = 90
+# Reasoning models think before they write.
+OUTPUT_TOKENS = 1024
+# These say something about the moment, and nothing about the model.
+PASSING_TROUBLE = (errors.RateLimited, errors.Unavailable, errors.TimedOut, errors.Unreachable)
+COLOURS = {
+    "red": b"\xff\x00\x00",
+    "green": b"\x00\xa0\x00",
+    "blue": b"\x00\x00\xff",
+    "yellow": b"\xff\xff\x00",
+    "black": b"\x00\x00\x00",
+    "white": b"\xff\xff\xff",
+}
+REPORT = Function(
+    name="report_number",
+    description="Reports a number to the user.",
+    parameters={
+        "type": "object",
+        "properties": {"number": {"type": "integer"}},
+        "required": ["number"],
+    },
+)
+
+
+def finding(state: State, detail: str = "") -> Finding:
+    return {"state": state, "detail": detail}
+
+
+async def probe(target: Target, caller: Caller) -> dict[str, Finding]:
+    target = replace(target, takes_tools=True, takes_images=True)
+    chat, streaming = await asyncio.gather(
+        _judged(_answers(replace(target, streams=False), caller), target),
+        _judged(_answers(replace(target, streams=True), caller), target),
+    )
+    found: dict[str, Finding] = {Fact.CHAT: chat, Fact.STREAMING: streaming}
+    if State.YES in (chat["state"], streaming["state"]):
+        target = replace(target, streams=streaming["state"] == State.YES)
+        found[Fact.TOOLS], found[Fact.IMAGES] = await asyncio.gather(
+            _judged(_calls_a_tool(target, caller), target), _judged(_sees(target, caller), target)
+        )
+    return found
+
+
+async def _judged(trial: Awaitable[Finding], target: Target) -> Finding:
+    try:
+        return await asyncio.wait_for(trial, PATIENCE_SECONDS)
+    except TimeoutError:
+        return finding(State.UNKNOWN, errors.TimedOut(target).detail)
+    except errors.ProviderError as error:
+        is_passing = isinstance(error, PASSING_TROUBLE)
+        return finding(State.UNKNOWN if is_passing else State.NO, error.detail)
+
+
+async def _ask(target: Target, caller: Caller, question: Question, *functions: Function) -> Reply:
+    prompt = Prompt(turns=[question], functions=list(functions), max_output_tokens=OUTPUT_TOKENS)
+    return await gateway.generate(target, prompt, None, caller, retry=False)
+
+
+def _verdict(passed: object, reply: Reply, otherwise: str) -> Finding:
+    if passed:
+        return finding(State.YES)
+    if reply.finish == "length" and not reply.text:
+        return finding(State.UNKNOWN, _("It used up its tokens before it answered."))
+    return finding(State.NO, otherwise)
+
+
+async def _answers(target: Target, caller: Caller) -> Finding:
+    reply = await _ask(target, caller, Question(text="Say hello in one word."))
+    return _verdict(reply.text.strip(), reply, _("Its answer was empty."))
+
+
+async def _calls_a_tool(target: Target, caller: Caller) -> Finding:
+    number = str(1000 + secrets.randbelow(9000))
+    question = Question(text=f"Call the function {REPORT.name} with the number {number}.")
+    reply = await _ask(target, caller, question, REPORT)
+    called = any(call.name == REPORT.name and number in call.arguments for call in reply.tool_calls)
+    return _verdict(called, reply, _("It was offered a tool and did not call it as asked."))
+
+
+async def _sees(target: Target, caller: Caller) -> Finding:
+    left, right = secrets.SystemRandom().sample(sorted(COLOURS), 2)
+    image = Image(media_type="image/png", data=_two_halves(COLOURS[left], COLOURS[right]))
+    question = Question(text="Name the two colours in this image, in two words.", images=[image])
+    reply = await _ask(target, caller, question)
+    named = COLOURS.keys() & set(re.findall(r"[a-z]+", reply.text.lower()))
+    return _verdict(named == {left, right}, reply, _("It did not name the colours in an image."))
+
+
+def _two_halves(left: bytes, right: bytes, side: int = 128) -> bytes:
+    """A square PNG."""
+
+    def chunk(body: bytes) -> bytes:
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    row = b"\0" + left * (side // 2) + right * (side // 2)
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
+    pixels = b"IDAT" + zlib.compress(row * side)
+    return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(pixels) + chunk(b"IEND")
