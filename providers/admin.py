@@ -17,7 +17,7 @@ from tenants.actor import Actor
 from tenants.admin import ManagedAdmin, Section, TenantAdmin, site
 from tenants.errors import KoinonError
 
-MODELS = Section(_("Models"), 20)
+MODELS = Section(_("Models"), 40)
 TONES: dict[str, str] = {State.YES: "success", State.NO: "danger", State.UNKNOWN: ""}
 
 
