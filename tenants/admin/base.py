@@ -40,7 +40,6 @@ class TenantAdmin(ModelAdmin):
     permission: Permission = Permission.AGENTS_WRITE
 
     view_on_site = False
-    show_full_result_count = False
 
     def actor(self, request: HttpRequest) -> Actor:
         return current_actor(request)

@@ -54,6 +54,10 @@ class _ShownOnce(ManagedAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_module_permission(request)
 
+    def render_change_form(self, request: HttpRequest, context: Any, **options: Any) -> Any:
+        context |= {"show_save_and_continue": False, "show_save_and_add_another": False}
+        return super().render_change_form(request, context, **options)
+
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
         context = self.admin_site.each_context(request) | {
             "opts": self.opts,
