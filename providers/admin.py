@@ -21,14 +21,14 @@ MODELS = Section(_("Models"), 40)
 TONES: dict[str, str] = {State.YES: "success", State.NO: "danger", State.UNKNOWN: ""}
 
 
-def _column(fact: Fact) -> Callable[[Any], tuple[str, str]]:
+def _column(fact: Fact) -> Callable[[Any], tuple[str, Any]]:
     @display(description=fact.label, label=TONES)
-    def column(row: Checked) -> tuple[str, str]:
+    def column(row: Checked) -> tuple[str, Any]:
         state = State(row.state(fact))
         return state, state.label
 
     column.__name__ = fact.value
-    return column  # type: ignore[no-any-return]
+    return column
 
 
 def _line(row: Checked, fact: Fact) -> dict[str, Any]:

@@ -20,6 +20,7 @@ class FindingSerializer(serializers.Serializer[Any]):
 
 
 class ProviderSerializer(ConfigurationSerializer):
+    api_key = serializers.CharField(write_only=True, required=False, allow_blank=True)
     has_api_key = serializers.SerializerMethodField()
     connected = serializers.SerializerMethodField()
 
@@ -38,7 +39,6 @@ class ProviderSerializer(ConfigurationSerializer):
             "is_builtin",
             "checked_at",
         )
-        extra_kwargs = {"api_key": {"write_only": True}}
 
     def get_has_api_key(self, provider: Provider) -> bool:
         return bool(provider.api_key)

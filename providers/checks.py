@@ -30,7 +30,7 @@ def probe_model(actor: Actor, model: Model) -> Model:
     _check(actor, provider, [model])
     caller = Caller(actor.tenant_id, actor.member_id, actor.token_id, purpose="probe")
     found = outbound.run(partial(probe, model.target(), caller))
-    untried = dict.fromkeys(CAPABILITIES, finding(State.UNKNOWN))
+    untried = {fact.value: finding(State.UNKNOWN) for fact in CAPABILITIES}
     _record(actor, provider, model, {**untried, **found})
     if model.is_proved:  # Some servers answer without having a list.
         _record(actor, provider, provider, {Fact.CONNECTED: finding(State.YES)})

@@ -46,7 +46,7 @@ class Reply(BaseModel):
     finish: Finish = "stop"
     usage: Usage | None = None
     replay: JsonValue = None
-    """What only this provider needs to get back, such as signatures. Store it and do not look inside."""
+    """What only this provider needs to get back, such as signatures. Opaque to callers."""
 
 
 class ToolResult(BaseModel):
@@ -89,7 +89,7 @@ class Sink(Protocol):
 
 
 def estimate_tokens(text: str) -> int:
-    """A count that errs on the high side: three ASCII characters a token, one for each CJK character."""
+    """Errs on the high side: a token for three ASCII characters, or for one CJK character."""
     return (len(text.encode(errors="replace")) + 2) // 3
 
 

@@ -1,5 +1,6 @@
 """What can go wrong with a model call, in words that say what to do next."""
 
+import re
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _now
@@ -24,7 +25,9 @@ class ProviderError(KoinonError):
     attempts: ClassVar[int] = 1
     """How often a call that ends like this is worth making."""
 
-    def __init__(self, endpoint: Endpoint, said: str = "", *, retry_after: float | None = None):
+    def __init__(
+        self, endpoint: Endpoint, said: str = "", *, retry_after: float | None = None
+    ) -> None:
         self.retry_after = retry_after
         detail = self.template % {"provider": endpoint.provider_name}
         for secret in filter(None, (endpoint.api_key, endpoint.access_key_id)):
@@ -69,7 +72,9 @@ class KeyRefused(ProviderError):
     code = "PROVIDER_KEY_REFUSED"
     template = _("%(provider)s refused the API key. An operator must check the key and its rights.")
 
-    def __init__(self, endpoint: Endpoint, said: str = "", *, retry_after: float | None = None):
+    def __init__(
+        self, endpoint: Endpoint, said: str = "", *, retry_after: float | None = None
+    ) -> None:
         # Providers quote parts of a key that they refuse.
         super().__init__(endpoint)
 
@@ -125,6 +130,8 @@ class AddressRefused(ProviderError):
     )
 
 
+# As local servers put it. pydantic-ai knows how the large providers do.
+_TOO_LONG = re.compile(r"(exceed|longer than|greater than).{0,40}context (size|length|window)")
 _BY_STATUS: dict[int, type[ProviderError]] = {
     401: KeyRefused,
     402: OutOfCredit,
@@ -139,6 +146,8 @@ _BY_STATUS: dict[int, type[ProviderError]] = {
 def for_status(status: int, said: str) -> type[ProviderError]:
     if "API key not valid" in said:  # Gemini says so with a 400.
         return KeyRefused
+    if status == 400 and _TOO_LONG.search(said):
+        return ContextTooLong
     return _BY_STATUS.get(status, Unavailable if status >= 500 else Rejected)
 
 

@@ -1,21 +1,24 @@
-"""One HTTP request to a provider: its credentials, its time limit, and what went wrong on the wire."""
+"""One HTTP request to a provider: its credentials, its time limit, and what went wrong."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
-import aiohttp
 from yarl import URL
 
 from providers import errors
 from providers.target import Endpoint, Protocol
 from tenants import outbound
 
+if TYPE_CHECKING:
+    import aiohttp
+
 MAX_BODY_BYTES = 16 * 2**20
 ANTHROPIC_VERSION = "2023-06-01"
 # The SDKs add keys and headers from the environment. Only these get through, so none of those do.
-PASSED_HEADERS = re.compile(r"content-type|accept|anthropic-beta", re.IGNORECASE)
+PASSED_HEADERS = ("content-type", "accept")
+ANTHROPIC_HEADERS = (*PASSED_HEADERS, "anthropic-beta")
 
 
 class Exchange:
@@ -41,13 +44,14 @@ class Exchange:
         url: str,
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
-    ) -> aiohttp.ClientResponse:
+    ) -> "aiohttp.ClientResponse":
+        import aiohttp
+
         if self._response:
             self._response.close()
         endpoint = self.endpoint
-        passed = {
-            name: value for name, value in (headers or {}).items() if PASSED_HEADERS.fullmatch(name)
-        }
+        names = ANTHROPIC_HEADERS if endpoint.protocol == Protocol.ANTHROPIC else PASSED_HEADERS
+        passed = {name: headers[name] for name in names if headers and name in headers}
         passed |= {"user-agent": "Koinon", **_credentials(endpoint, method, url, body)}
         address = URL(url, encoded=True)
         try:
@@ -69,7 +73,7 @@ class Exchange:
         assert self._response
         try:
             data = await self._response.content.readany()
-        except (aiohttp.ClientError, OSError) as error:
+        except Exception as error:
             raise self.fail(errors.Interrupted(self.endpoint)) from error
         # Moving a timer costs as much as reading a token, so it is moved in steps.
         if (now := self.loop.time()) > self._extend_at:

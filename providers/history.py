@@ -1,4 +1,4 @@
-"""Makes any history one that every provider accepts, and leaves out what the model does not take."""
+"""Makes any history one that providers accept, without what the model does not take."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,7 +16,7 @@ CONTINUE = "Continue."
 
 
 def repair(prompt: Prompt, target: Target) -> Prompt:
-    """Starts with a question and ends with a question or results. Roles alternate; nothing is empty."""
+    """Starts with a question and never ends with a reply. Roles alternate; nothing is empty."""
     turns: Iterable[Turn] = _with_every_result(prompt.turns)
     if not target.takes_tools:
         turns = map(_tools_as_text, turns)

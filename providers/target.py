@@ -32,7 +32,7 @@ class Endpoint:
 
     @property
     def api_root(self) -> str:
-        """The address that the protocol's paths are added to, however much of it the operator typed."""
+        """What the protocol's paths are added to, however much of it the operator typed."""
         url = self.base_url.rstrip("/")
         match self.protocol:
             case Protocol.OLLAMA:

@@ -1,7 +1,8 @@
 """The one rule on where the server may connect: for models, tools and identity providers.
 
-A scheme, host and port saved by a superuser or the command line (the trusted origin) may be private.
-Any other must be public, unless KOINON_PRIVATE_HOSTS lists it. `tenants.outbound` applies the rule.
+A scheme, host and port saved by a superuser or the command line (the trusted origin) may be
+private. Any other must be public, unless KOINON_PRIVATE_HOSTS lists it. `tenants.outbound` applies
+the rule to each connection.
 """
 
 from contextlib import suppress
@@ -47,7 +48,7 @@ def is_plainly_private(host: str) -> bool:
 
 
 def is_listed(url: URL) -> bool:
-    """An entry of KOINON_PRIVATE_HOSTS is a host, a host and port, or a network such as 10.0.0.0/8."""
+    """KOINON_PRIVATE_HOSTS holds hosts, hosts with ports, and networks such as 10.0.0.0/8."""
     names = {url.raw_host, f"{url.host_subcomponent}:{url.port}"}
     address = literal(url.raw_host or "")
     for entry in settings.KOINON_PRIVATE_HOSTS:
@@ -79,12 +80,6 @@ def validate_address(url: str) -> None:
         raise ValidationError(_("Leave the user name, password, “?” and “#” out of the address."))
 
 
-def private_address_message() -> str:
-    return _(
-        "This address is private. Ask whoever runs this installation to save it, or to add it to KOINON_PRIVATE_HOSTS."
-    )
-
-
 def trust_after_saving(url: str, *, trusted_origin: str, saver_is_trusted: bool) -> str:
     """The trusted origin to store beside `url`. Refuses early what could never be connected to."""
     origin = origin_of(url)
@@ -92,5 +87,10 @@ def trust_after_saving(url: str, *, trusted_origin: str, saver_is_trusted: bool)
         return origin
     parsed = URL(url)
     if is_plainly_private(parsed.raw_host or "") and not is_listed(parsed):
-        raise ValidationError(private_address_message())
+        raise ValidationError(
+            _(
+                "This address is private. Ask whoever runs this installation to save it, "
+                "or to add it to KOINON_PRIVATE_HOSTS."
+            )
+        )
     return ""

@@ -1,4 +1,7 @@
-"""HTTP requests to other servers, with the address rule applied to the address really connected to."""
+"""HTTP requests to other servers, under the address rule.
+
+aiohttp is imported at first use: it would add 10 MiB to every idle process.
+"""
 
 import asyncio
 import errno
@@ -7,23 +10,24 @@ import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import cache
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import aiohttp
 from django.conf import settings
 from yarl import URL
 
 from tenants import addresses
 
+if TYPE_CHECKING:
+    import aiohttp
+
 T = TypeVar("T")
 
-# No read time-out: aiohttp would reset a timer at every token. Callers keep their own deadline.
-TIMEOUT = aiohttp.ClientTimeout(total=None, connect=15)
+CONNECT_SECONDS = 15
 KEEP_ALIVE_SECONDS = 50
 NOT_PUBLIC = "not a public address"
 
-# Guarded requests have a pool of their own, or they could reuse a connection that a trusted one opened.
-_sessions: dict[tuple[asyncio.AbstractEventLoop, bool], aiohttp.ClientSession] = {}
+# Guarded requests have their own pool, or they could reuse a connection that a trusted one opened.
+_sessions: dict[tuple[asyncio.AbstractEventLoop, bool], "aiohttp.ClientSession"] = {}
 
 
 class PrivateAddress(Exception):
@@ -37,8 +41,10 @@ async def request(
     trusted_origin: str,
     headers: Mapping[str, str],
     body: bytes | None = None,
-) -> aiohttp.ClientResponse:
-    """Follows no redirect, keeps no cookie and reads nothing from the environment. Close what it returns."""
+) -> "aiohttp.ClientResponse":
+    """Follows no redirect, keeps no cookie and ignores the environment. Close what it returns."""
+    import aiohttp
+
     guarded = not addresses.may_be_private(url, trusted_origin)
     proxy = _proxy_for(url)
     if proxy and guarded:
@@ -54,7 +60,7 @@ async def request(
 
 
 def run(work: Callable[[], Awaitable[T]]) -> T:
-    """For synchronous callers: does `work` on a loop of its own, and closes the connections it opened."""
+    """For synchronous callers: does `work` on a loop of its own, and closes its connections."""
 
     async def tidily() -> T:
         try:
@@ -72,7 +78,9 @@ async def close() -> None:
             await session.close()
 
 
-def _session(guarded: bool) -> aiohttp.ClientSession:
+def _session(guarded: bool) -> "aiohttp.ClientSession":
+    import aiohttp
+
     key = (asyncio.get_running_loop(), guarded)
     if key not in _sessions:
         connector = aiohttp.TCPConnector(
@@ -81,13 +89,15 @@ def _session(guarded: bool) -> aiohttp.ClientSession:
             ssl=_tls(settings.KOINON_CA_FILE),
             socket_factory=_public_socket if guarded else None,
         )
+        # No read time-out: aiohttp would reset a timer at every token. Callers keep a deadline.
+        timeout = aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS)
         _sessions[key] = aiohttp.ClientSession(
-            connector=connector, timeout=TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()
+            connector=connector, timeout=timeout, cookie_jar=aiohttp.DummyCookieJar()
         )
     return _sessions[key]
 
 
-def _public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+def _public_socket(address: "aiohttp.AddrInfoType") -> socket.socket:
     family, kind, protocol, _, peer = address
     if not addresses.is_public(str(peer[0])):
         raise OSError(errno.EACCES, NOT_PUBLIC)
@@ -105,7 +115,7 @@ def _proxy_for(url: URL) -> str | None:
 
 
 async def _refuse_private_name(url: URL) -> None:
-    """A proxy makes the connection, so this is all that can be checked. Some names only it can look up."""
+    """All that can be checked when a proxy connects. Some names only the proxy can look up."""
     with suppress(socket.gaierror):
         found = await asyncio.get_running_loop().getaddrinfo(
             url.raw_host, url.port, type=socket.SOCK_STREAM

@@ -4,7 +4,6 @@ from functools import cache
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
-from django import forms
 from django.conf import settings
 from django.core.validators import RegexValidator
 from django.db import models
@@ -31,7 +30,7 @@ def _cipher(keys: tuple[str, ...]) -> MultiFernet:
     return MultiFernet([Fernet(key) for key in keys])
 
 
-class SecretField(models.TextField):  # type: ignore[type-arg]
+class SecretField(models.TextField):
     """The first of KOINON_ENCRYPTION_KEYS encrypts, and any of them decrypts."""
 
     is_secret = True
@@ -44,11 +43,7 @@ class SecretField(models.TextField):  # type: ignore[type-arg]
         except InvalidToken:
             return Unreadable(value)
 
-    def get_prep_value(self, value: str | None) -> str:
+    def get_prep_value(self, value: Any) -> str:
         if not value or isinstance(value, Unreadable):
             return "".join(value or "")
         return _cipher(tuple(settings.KOINON_ENCRYPTION_KEYS)).encrypt(value.encode()).decode()
-
-    def formfield(self, *args: Any, **kwargs: Any) -> forms.Field | None:
-        kwargs["widget"] = forms.PasswordInput({"autocomplete": "new-password"})
-        return super().formfield(*args, **kwargs)

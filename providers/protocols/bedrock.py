@@ -1,4 +1,4 @@
-"""Amazon Bedrock's Converse protocol. botocore works in threads, from which it borrows the call's exchange."""
+"""Amazon Bedrock's Converse protocol. botocore's threads borrow the call's exchange."""
 
 import asyncio
 import os
@@ -37,7 +37,7 @@ def connect(target: Target) -> Client:
         endpoint_url=target.api_root,
         aws_access_key_id=NO_KEY,
         aws_secret_access_key=NO_KEY,
-        # The exchange signs. In its "auto" mode, botocore would ask the machine's metadata service.
+        # The exchange signs. In "auto" mode, botocore would ask the machine's metadata service.
         config=Config(
             signature_version=UNSIGNED, retries={"total_max_attempts": 1}, defaults_mode="legacy"
         ),
@@ -74,7 +74,7 @@ class Body:
 
 
 def _wait_for(exchange: Exchange, work: Coroutine[Any, Any, T]) -> T:
-    """The work ends with the exchange, so a stopped call leaves neither a request nor a thread behind."""
+    """The work ends with the exchange, so a stopped call leaves no request or thread behind."""
 
     async def within_exchange() -> T:
         if exchange.ended:

@@ -58,7 +58,8 @@ def connect(target: Target) -> Client:
             Chat,
         )
     if target.protocol == Protocol.AZURE:
-        provider = AzureProvider(openai_client=sdk)  # type: ignore[arg-type]  # Azure's v1 API takes the plain client.
+        # Azure's v1 API takes the plain client.
+        provider = AzureProvider(openai_client=sdk)  # type: ignore[call-overload]
     elif target.protocol == Protocol.OLLAMA:
         provider = OllamaProvider(openai_client=sdk)
     elif host == "api.openai.com":
@@ -67,7 +68,7 @@ def connect(target: Target) -> Client:
         provider = DeepSeekProvider(openai_client=sdk)
     else:
         provider = OpenAICompatibleProvider("compatible", openai_client=sdk)
-        # Many compatible servers know only `max_tokens`. Gateways to OpenAI's own models need the newer name.
+        # Many servers know only `max_tokens`. Gateways to OpenAI's own models need the newer name.
         profile["openai_chat_supports_max_completion_tokens"] = name.startswith(
             ("gpt-", "o1", "o3", "o4")
         )
@@ -119,7 +120,7 @@ class Chat(Dialect):
     def mend(self, event: Json) -> list[Json] | None:
         if event.get("error"):
             # The SDK raises at an error, before anyone has read the usage that came with it.
-            counted = {name: value for name, value in event.items() if name != "error"} | {
+            counted: Json = {name: value for name, value in event.items() if name != "error"} | {
                 "choices": []
             }
             return [counted, event] if event.get("usage") else None
@@ -139,7 +140,7 @@ class Chat(Dialect):
         return [event]
 
     def _number(self, delta: Json) -> None:
-        """Gives a piece of a call the index of that call, whatever the server left out or repeated."""
+        """Gives a piece of a call that call's index, whatever the server left out or repeated."""
         function = delta["function"] = delta.get("function") or {}
         if isinstance(function.get("arguments"), dict):
             function["arguments"] = orjson.dumps(function["arguments"]).decode()

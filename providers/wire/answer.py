@@ -1,4 +1,4 @@
-"""Gathers an answer's pieces, from pydantic-ai's events and from the tap, and hands them to the sink."""
+"""Gathers an answer's pieces from pydantic-ai and from the tap, and hands them to the sink."""
 
 import secrets
 from collections import defaultdict

@@ -1,5 +1,6 @@
 """One try at getting an answer from a model."""
 
+import logging
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,6 +26,10 @@ from providers.wire.messages import messages_of, parameters_of, replay_of
 from providers.wire.tap import Dialect, tapped
 from providers.wire.transport import Call, current_call
 
+logger = logging.getLogger(__name__)
+
+# The SDKs do not validate what they read, so a reply of the wrong shape trips them up later.
+MISREADINGS = (AttributeError, LookupError, TypeError, ValueError)
 ERRORS: dict[type[Exception], type[errors.ProviderError]] = {
     exceptions.ModelContextWindowExceededError: errors.ContextTooLong,
     exceptions.ModelAuthenticationError: errors.KeyRefused,
@@ -53,31 +58,33 @@ class Attempt:
 
     async def run(self) -> Reply:
         async with exchange_with(self.target) as exchange:
-            token = current_call.set(
-                Call(exchange, partial(tapped, exchange, self.client.dialect(), self.answer))
-            )
+            events = partial(tapped, exchange, self.client.dialect(), self.answer)
+            token = current_call.set(Call(exchange, events if self.target.streams else None))
             try:
                 response = await self._request()
             except (exceptions.AgentRunError, exceptions.UserError, errors.ProviderError) as error:
                 # The cause is dropped: it may quote the key, and would reach the logs.
                 raise exchange.failure or self._explain(error, exchange) from None
-            except Exception:
+            except Exception as error:
                 if exchange.failure:
                     raise exchange.failure from None
-                raise
+                if not (exchange.accepted and isinstance(error, MISREADINGS)):
+                    raise
+                logger.exception("The reply of %s could not be read", self.target.provider_name)
+                raise errors.NotAnApi(self.target) from None
             finally:
                 current_call.reset(token)
         return self._reply(response)
 
     def usage(self, failure: BaseException | None = None) -> Usage:
-        """What the provider counted, or else an estimate. A request that it never took up cost nothing."""
+        """What the provider counted, or else an estimate. A request that it refused was free."""
         if self._source is None and isinstance(failure, errors.ProviderError):
             return Usage(input_tokens=0, output_tokens=0)
         counted_in = self._source.usage.input_tokens if self._source else 0
         counted_out = self._source.usage.output_tokens if self._source else 0
         if counted_in and not failure:
             return Usage(input_tokens=counted_in, output_tokens=counted_out)
-        # Anthropic counts one token at the start and the rest at the end, which a broken stream never reaches.
+        # Anthropic counts one token at the start, and the rest only if the stream reaches its end.
         written = (
             counted_out
             if counted_out > 1 and counted_in

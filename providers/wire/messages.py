@@ -1,4 +1,4 @@
-"""Turns a prompt into pydantic-ai's messages, and keeps what a provider must get back of its own reply."""
+"""Turns a prompt into pydantic-ai's messages, with what a provider must get back of its replies."""
 
 from typing import Any, Literal
 

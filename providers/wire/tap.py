@@ -1,8 +1,8 @@
-"""The tap: events that hold nothing but more text skip the SDK and pydantic-ai, which cost several times more.
+"""The tap: events that hold only more text skip the SDK and pydantic-ai, which cost far more.
 
-Events are handed on one at a time, and pydantic-ai asks for the next only when it has dealt with the last.
-So if a plain piece came out of it unchanged, it is holding nothing back, and would treat the next plain
-piece on that channel in the same way.
+Events are handed on one at a time, and pydantic-ai asks for the next only when it has dealt with
+the last. So if a plain piece came out of it unchanged, it is holding nothing back, and would treat
+the next plain piece on that channel in the same way.
 """
 
 import re

@@ -8,7 +8,7 @@ import httpx2
 
 from providers.exchange import Exchange
 
-# The SDKs insist on a key, and would look for one in the environment. The exchange adds the real one.
+# Without a key, the SDKs would look for one in the environment. The exchange adds the real one.
 NO_KEY = "unused"
 KEPT_HEADERS = (b"content-type", b"retry-after")
 
@@ -16,18 +16,19 @@ KEPT_HEADERS = (b"content-type", b"retry-after")
 @dataclass
 class Call:
     exchange: Exchange
-    events: Callable[[], AsyncIterator[bytes]]
+    events: Callable[[], AsyncIterator[bytes]] | None
+    """None for an answer that arrives whole."""
 
 
 current_call: ContextVar[Call] = ContextVar("current_call")
 
 
 class Events(httpx2.AsyncByteStream):
-    def __init__(self, call: Call) -> None:
-        self.call = call
+    def __init__(self, events: Callable[[], AsyncIterator[bytes]]) -> None:
+        self.events = events
 
     def __aiter__(self) -> AsyncIterator[bytes]:
-        return self.call.events()
+        return self.events()
 
 
 class Transport(httpx2.AsyncBaseTransport):
@@ -41,8 +42,8 @@ class Transport(httpx2.AsyncBaseTransport):
             for name, value in response.raw_headers
             if name.lower().startswith(KEPT_HEADERS)
         ]
-        if response.ok and response.content_type != "application/json":
-            return httpx2.Response(response.status, headers=headers, stream=Events(call))
+        if response.ok and call.events:
+            return httpx2.Response(response.status, headers=headers, stream=Events(call.events))
         return httpx2.Response(
             response.status, headers=headers, content=await call.exchange.read_all()
         )

@@ -61,10 +61,8 @@ def test_a_key_is_encrypted_and_never_shown(organisation, operator, model):
     log = organisation.member("administrator").rest.get("log")
 
     assert (page.status_code, log.status_code, shown.json()["has_api_key"]) == (200, 200, True)
-    assert (
-        KEY
-        not in f"{column} {page.text} {shown.text} {log.text} {row.target()} {vars(row.provider)}"
-    )
+    for place in (column, page.text, shown.text, log.text, row.target(), vars(row.provider)):
+        assert KEY not in str(place), place
     assert organisation.apply({"providers": [{"slug": "lab", "api_key": KEY}]}) == []
     assert operator.rest.patch("providers/lab", {"api_key": "two\nlines"}).status_code == 400
 

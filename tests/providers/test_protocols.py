@@ -50,11 +50,20 @@ def speaking(protocol, model, **fields):
 
 @every_protocol
 def test_a_tool_loop_sends_back_what_the_provider_signed(protocol, model, monkeypatch):
-    for name in (
-        "OPENAI_API_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID AZURE_OPENAI_API_KEY ANTHROPIC_API_KEY "
-        "ANTHROPIC_AUTH_TOKEN GOOGLE_API_KEY AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_PROFILE "
-        "AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK"
-    ).split():
+    for name in [
+        "OPENAI_API_KEY",
+        "OPENAI_ORG_ID",
+        "OPENAI_PROJECT_ID",
+        "AZURE_OPENAI_API_KEY",
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "GOOGLE_API_KEY",
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+        "AWS_PROFILE",
+        "AWS_SESSION_TOKEN",
+        "AWS_BEARER_TOKEN_BEDROCK",
+    ]:
         monkeypatch.setenv(name, "from-the-machine")
     for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
         monkeypatch.setenv(name, "X-Own: from-the-machine\nanthropic-beta: from-the-machine")

@@ -102,22 +102,46 @@ def part(name=None, arguments="", **fields):
     "deltas",
     [
         pytest.param(
-            [part("f", index=0, id="a"), part("g", '{"n"', index=1, id="b"), part(None, '{"n":', index=0), part(None, ":2}", index=1), part(None, "1}", index=0)],
+            [
+                part("f", index=0, id="a"),
+                part("g", '{"n"', index=1, id="b"),
+                part(None, '{"n":', index=0),
+                part(None, ":2}", index=1),
+                part(None, "1}", index=0),
+            ],
             id="interleaved",
         ),
         pytest.param(
-            [part("f", '{"n":', id="a"), part("g", '{"n":', id="b"), part(None, "1}", id="a"), part(None, "2}", id="b")],
+            [
+                part("f", '{"n":', id="a"),
+                part("g", '{"n":', id="b"),
+                part(None, "1}", id="a"),
+                part(None, "2}", id="b"),
+            ],
             id="interleaved with no index",
         ),
-        pytest.param([part("f", '{"n":'), part(None, "1}"), part("g"), part(None, '{"n":2}')], id="no index and no id"),
-        pytest.param([part("f", '{"n":1}', index=0, id="a"), part("g", '{"n":2}', index=0, id="b")], id="one index for all"),
-        pytest.param([part("f", '{"n":1}', index=0, id="a"), part("g", {"n": 2}, index=1, id="a")], id="one id for all"),
         pytest.param(
-            [part("f", '{"n":', index=0, id="a"), part("f", "1}", index=0, id="a"), part("g", '{"n":2}', index=1, id="")],
+            [part("f", '{"n":'), part(None, "1}"), part("g"), part(None, '{"n":2}')],
+            id="no index and no id",
+        ),
+        pytest.param(
+            [part("f", '{"n":1}', index=0, id="a"), part("g", '{"n":2}', index=0, id="b")],
+            id="one index for all",
+        ),
+        pytest.param(
+            [part("f", '{"n":1}', index=0, id="a"), part("g", {"n": 2}, index=1, id="a")],
+            id="one id for all",
+        ),
+        pytest.param(
+            [
+                part("f", '{"n":', index=0, id="a"),
+                part("f", "1}", index=0, id="a"),
+                part("g", '{"n":2}', index=1, id=""),
+            ],
             id="name repeated",
         ),
     ],
-)  # fmt: skip
+)
 def test_calls_are_assembled_whole(model, deltas):
     model.replies(completion(deltas, "stop"))
     earlier = Reply(tool_calls=[ToolCall(id="a", name="f", arguments="{}")])
@@ -148,6 +172,7 @@ def test_how_an_answer_ends(model):
         "stop",
         "No blank line",
     )
+    assert ending(says(["Odd ", "\ud83d", "\0"])) == ("stop", "Odd \ud83d\0")
     assert ending(says("Half", finish="error")) == "PROVIDER_INTERRUPTED"
     assert ending(says("Half", finish=None)) == "PROVIDER_INTERRUPTED"
     assert ending(raw("<html>Sign in</html>", content_type="text/html")) == "PROVIDER_BAD_REPLY"
