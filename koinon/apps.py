@@ -1,15 +1,14 @@
 """Wires the hooks through which lower apps reach higher ones."""
 
-from django.apps import AppConfig, apps
+from django.apps import AppConfig
 
 from tenants import hooks
 
 
 def furnish(founding: hooks.Founding) -> None:
-    if apps.is_installed("chat"):
-        from chat.agents.services import seed
+    from chat.agents.services import seed
 
-        seed(founding.actor, starter_agent=founding.by_setup_link)
+    seed(founding.actor, starter_agent=founding.by_setup_link)
 
 
 class KoinonConfig(AppConfig):

@@ -137,7 +137,7 @@ def _check_references(
     """A new reference must be the actor's to make, and must point to this space or one above."""
     references = dict(relations)
     for field in row._meta.concrete_fields:
-        if isinstance(field, models.ForeignKey) and field.name not in ("tenant", "space"):
+        if isinstance(field, models.ForeignKey) and field.editable and field.name != "space":
             references[field.name] = [getattr(row, field.name)]
     reachable = actor.spaces.lineage(row.home_space_id)
     for name, others in references.items():

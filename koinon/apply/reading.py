@@ -55,14 +55,18 @@ def read(path: Path) -> Any:
         raise Invalid(error.strerror) from None
     if len(data) > MAX_BYTES:
         raise Invalid(_("The file is larger than %(size)d MiB.") % {"size": MAX_BYTES // 2**20})
+    text = _decode(data)
     try:
-        loader = _Loader(_decode(data))
+        loader = _Loader(text)
         if (root := loader.get_single_node()) is None:
             return None
         _prepare(root)
         return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         cause = ", ".join(filter(None, (error.context, error.problem)))
+        if (pasted := text.find(":\xa0")) >= 0:
+            line = {"line": text.count("\n", 0, pasted) + 1}
+            cause += ". " + _("Line %(line)d has a no-break space after its colon.") % line
         raise Invalid(f"{_place(error.problem_mark)}: {cause}") from None
     except yaml.YAMLError:
         raise Invalid(_("The file holds control characters. Save it as UTF-8 text.")) from None

@@ -10,6 +10,8 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
+from chat.agents.models import Agent
+from chat.agents.services import set_default_agent
 from tenants import configuration, hooks
 from tenants.actor import Actor, command_line
 from tenants.api.problems import as_error
@@ -152,8 +154,5 @@ def _apply_password(member: Member, password: object) -> None:
 
 
 def _apply_default_agent(actor: Actor, key: object) -> None:
-    from chat.agents.models import Agent
-    from chat.agents.services import set_default_agent
-
     agent = None if key is None else Agent.objects.referable_by(actor).get_or_not_found(key)
     set_default_agent(actor, agent)

@@ -77,6 +77,7 @@ class InvitationSerializer(ManagedSerializer):
 
 
 class TokenSerializer(Strict, serializers.ModelSerializer[ApiToken]):
+    member = Reference(queryset=Member.objects.all(), required=False, help_text="Always oneself.")
     permissions = serializers.ListField(
         child=serializers.ChoiceField([permission.value for permission in Permission]),
         required=False,
@@ -98,10 +99,10 @@ class TokenSerializer(Strict, serializers.ModelSerializer[ApiToken]):
             "created_at",
             "token",
         )
-        read_only_fields = ("member",)
 
     def create(self, validated_data: dict[str, Any]) -> ApiToken:
-        return issue_token(self.context["actor"], **validated_data)
+        owner = validated_data.pop("member", None)
+        return issue_token(self.context["actor"], member_id=owner and owner.id, **validated_data)
 
 
 class MembershipSerializer(serializers.Serializer[Member]):

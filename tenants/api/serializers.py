@@ -74,8 +74,12 @@ class ManagedSerializer(Strict, serializers.ModelSerializer[Any]):
     def get_validators(self) -> list[Any]:
         return []  # Uniqueness is checked in the service, under the tenant's lock.
 
-    def get_uniqueness_extra_kwargs(self, *args: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        return {}, {}
+    def get_uniqueness_extra_kwargs(self, names: Any, declared: Any, extra: Any) -> Any:
+        return extra, {}
+
+    def build_standard_field(self, field_name: str, model_field: Any) -> Any:
+        kind, options = super().build_standard_field(field_name, model_field)
+        return kind, options | {"write_only": getattr(model_field, "is_secret", False)}
 
     def create(self, validated_data: dict[str, Any]) -> Managed:
         model: Any = self.Meta.model

@@ -41,11 +41,12 @@ def test_nobody_hands_out_more_than_they_hold(organisation):
         narrow.post("invitations", {"role": "editor"}),
         narrow.patch(f"members/{ben.id}", {"role": "operator"}),
         narrow.delete(f"members/{eva.id}"),
+        ana.rest.post("tokens", {"member": ben.id}),
         narrow.post("tokens", {"permissions": ["log:read"]}),
         narrow.post("tokens", {"expires_at": "3000-01-01T00:00:00Z"}),
     ):
         assert reply.status_code == 403
-    child = narrow.post("tokens", {"member": ben.id}).json()
+    child = narrow.post("tokens", {}).json()
     assert (child["member"], child["permissions"]) == (str(ana.id), sorted(held))
     assert child["expires_at"] == "2999-01-01T00:00:00Z"
 

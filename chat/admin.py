@@ -1,0 +1,3 @@
+"""Where Django looks for the app's admin pages."""
+
+import chat.agents.admin  # noqa: F401

@@ -1,0 +1,150 @@
+"""The admin's pages for agents, experiences and the default agent."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.postgres.forms import SimpleArrayField
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.utils.formats import localize
+from django.utils.timezone import localtime
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
+from unfold.widgets import UnfoldAdminTextareaWidget
+
+from chat.agents.models import Agent, Assistant, Experience
+from chat.agents.readiness import checklist
+from chat.agents.services import assistant_of, set_default_agent
+from tenants.actor import Actor
+from tenants.admin import ManagedAdmin, ManagedForm, Section, site
+from tenants.errors import NotFound
+from tenants.models import Member
+from tenants.rows import Rows
+
+CHAT = Section(_("Chat"), 20)
+
+
+class _Answering(ManagedAdmin):
+    section = CHAT
+    prepopulated_fields = {"slug": ("name",)}
+    search_fields = ("name", "slug")
+    ordering = ("name",)
+
+    @display(description=_("status"), label={"ready": "success", "blocked": "danger"})
+    def status(self, row: Agent | Experience) -> tuple[str, Any]:
+        return ("blocked", _("Cannot run")) if row.problem() else ("ready", _("Ready"))
+
+
+@admin.register(Agent, site=site)
+class AgentAdmin(_Answering):
+    icon, position = "smart_toy", 30
+    fieldsets = (
+        (None, {"fields": ("name", "slug", "space", "model", "instructions", "enabled")}),
+        (_("Answers"), {"fields": ("temperature", "max_output_tokens")}),
+        (_("Direct use"), {"fields": ("teams",)}),
+    )
+    list_display = ("name", "model", "space", "team_names", "status")
+    list_filter = ("enabled", "model", "space")
+    list_select_related = ("model__provider", "space")
+    change_form_outer_before_template = "admin/chat/checklist.html"
+    teams_help = _(
+        "These teams can name this agent in the API. Standard chat and experiences do not need it."
+    )
+
+    def render_change_form(self, request: HttpRequest, context: Any, **options: Any) -> Any:
+        if agent := options["obj"]:
+            context |= {"checks": checklist(agent), "try_link": f"/?agent={agent.id}"}
+        return super().render_change_form(request, context, **options)
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
+        response = super().response_add(request, obj, post_url_continue)
+        # The checklist and "Try agent" are what comes next.
+        return redirect(self.url("change", obj.pk)) if "_save" in request.POST else response
+
+
+class _Lines(SimpleArrayField):
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, str):
+            value = [line.strip() for line in value.splitlines() if line.strip()]
+        return super().to_python(value)
+
+
+class _ExperienceForm(ManagedForm):
+    starters = _Lines(
+        forms.CharField(),
+        delimiter="\n",
+        required=False,
+        label=_("Starters"),
+        help_text=_("Questions that people can start with, one a line."),
+        widget=UnfoldAdminTextareaWidget({"rows": 4}),
+    )
+
+    class Meta:
+        widgets = {"description": UnfoldAdminTextareaWidget({"rows": 2})}
+
+
+@admin.register(Experience, site=site)
+class ExperienceAdmin(_Answering):
+    icon, position = "forum", 20
+    form = _ExperienceForm
+    fieldsets = (
+        (None, {"fields": ("name", "slug", "space", "description", "teams", "enabled")}),
+        (_("Answers"), {"fields": ("agent", "system_prompt", "starters")}),
+    )
+    list_display = ("name", "agent", "space", "team_names", "status")
+    list_filter = ("enabled", "agent", "space")
+    list_select_related = ("agent__model__provider", "space")
+    deletion_warning = _("People keep the chats that they had in it, but cannot continue them.")
+
+
+class _AssistantForm(ManagedForm):
+    def choices(self, name: str, model: Any, *, stored: bool) -> Rows[Any]:
+        agents = super().choices(name, model, stored=stored)
+        return agents.filter(pk__in=[agent.pk for agent in agents if agent.can_be_default])
+
+
+@admin.register(Assistant, site=site)
+class AssistantAdmin(ManagedAdmin):
+    """One form in place of a list, since an organisation has one such row."""
+
+    section, icon, position, title = CHAT, "chat", 10, _("Assistant")
+    form = _AssistantForm
+    fields = ("default_agent", "last_set")
+    readonly_fields = ("last_set",)
+    change_form_outer_before_template = "admin/chat/assistant.html"
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.actor(request).can(self.permission)  # In the whole organisation.
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        assistant = assistant_of(self.actor(request))
+        if object_id not in ("current", str(assistant.id)):
+            raise NotFound
+        return assistant
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        agent = assistant_of(self.actor(request)).default_agent
+        context = {"problem": agent and agent.problem(), "show_save_and_continue": False}
+        return self.changeform_view(request, "current", extra_context=context)
+
+    @display(description=_("last set"))
+    def last_set(self, assistant: Assistant) -> Any:
+        if not assistant.revision:
+            return _("Never")
+        who: Any = _("the command line")
+        if assistant.changed_by_id:
+            member = Member.objects.of(assistant.tenant_id).filter(id=assistant.changed_by_id)
+            who = member.first() or _("a former member")
+        when = localize(localtime(assistant.updated_at))
+        return _("By %(who)s, %(when)s") % {"who": who, "when": when}
+
+    def store(self, actor: Actor, row: Any, changes: Mapping[str, Any], revision: Any) -> Any:
+        return set_default_agent(actor, changes["default_agent"], revision)

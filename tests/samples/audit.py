@@ -1,0 +1,5 @@
+"""The log fills itself, and is for all administrators."""
+
+from audit.models import Entry
+
+SHARED = (Entry,)

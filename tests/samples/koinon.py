@@ -1,0 +1,3 @@
+"""The routes of the project itself that need no sign-in."""
+
+PUBLIC = ("/healthz", "/readyz")

@@ -1,0 +1,23 @@
+"""A provider, its model and a download, for the isolation walk."""
+
+from providers.models import Download, UsageRecord
+
+SHARED = (UsageRecord,)
+
+
+def furnish(sample):
+    name, address = sample.shared_text, sample.fixture("model").url
+    sample.organisation.apply(
+        {
+            "providers": [
+                {"slug": "lab", "name": name, "base_url": address, "api_key": sample.private_text}
+            ],
+            "models": [{"slug": "small", "provider": "lab", "name": name}],
+        }
+    )
+    Download(
+        tenant_id=sample.organisation.id,
+        member_id=sample.owner.id,
+        name=sample.private_text,
+        stage=Download.Stage.DONE,
+    ).save()
