@@ -2,7 +2,7 @@
 
 import { Chat } from "./chat.ts";
 import { type ClientOptions, Transport } from "./transport.ts";
-import type { Me, Page } from "./types.ts";
+import type { Me, MeChange, Page } from "./types.ts";
 
 export class Koinon {
   readonly chat: Chat;
@@ -17,7 +17,7 @@ export class Koinon {
     return this.transport.request("GET", "/api/v1/me");
   }
 
-  updateMe(changes: Partial<Me>): Promise<Me> {
+  updateMe(changes: MeChange): Promise<Me> {
     return this.transport.request("PATCH", "/api/v1/me", changes, true);
   }
 

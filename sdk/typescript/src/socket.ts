@@ -4,8 +4,8 @@ import { KoinonError } from "./errors.ts";
 import { backoff, type ClientOptions } from "./transport.ts";
 import type { ControlEvent, ThreadEvent } from "./types.ts";
 
-/** `ended` is final: the credential is no longer good. */
-export type SocketStatus = "open" | "reconnecting" | "ended";
+/** Two are final: `ended` when the credential is no longer good, and `refused` when this origin may not connect. */
+export type SocketStatus = "open" | "reconnecting" | "ended" | "refused";
 
 export interface Listener {
   events(events: ThreadEvent[]): void;
@@ -21,7 +21,7 @@ interface Subscription {
   listener: Listener;
 }
 
-const CREDENTIAL_ENDED = 4401;
+const FINAL: Record<number, SocketStatus> = { 4401: "ended", 4403: "refused" };
 const QUIET_MS = 10_000;
 const REPLY_MS = 5_000;
 
@@ -75,19 +75,21 @@ export class ChatSocket {
     };
     socket.onmessage = ({ data }) => {
       this.after(QUIET_MS, () => this.ping());
-      if (!this.heard) {
+      const frame: (ThreadEvent | ControlEvent)[] = JSON.parse(data);
+      if (!this.heard && frame.some(({ type }) => type !== "error")) {
         this.heard = true;
         this.failures = 0;
         this.onStatus("open");
       }
-      this.receive(JSON.parse(data));
+      this.receive(frame);
     };
     // A close always follows an error, but `ws` throws an error that nobody listens to.
     socket.onerror = () => {};
     socket.onclose = ({ code }) => {
-      if (code !== CREDENTIAL_ENDED) return this.reconnect();
+      const status = FINAL[code];
+      if (!status) return this.reconnect();
       this.close();
-      this.onStatus("ended");
+      this.onStatus(status);
     };
   }
 

@@ -1,5 +1,6 @@
 // The person's profile, and how the page looks.
 
+import type { MeChange } from "@koinon/sdk";
 import { useState } from "preact/hooks";
 import { Dialog } from "../controls/Dialog.tsx";
 import { type Theme, useSession } from "../state/session.ts";
@@ -19,7 +20,7 @@ export function SettingsDialog() {
     onInput: (event: Event) => setProfile({ ...profile, [name]: (event.target as HTMLInputElement).value }),
   });
   const save = async () => {
-    session.me.value = await session.client.updateMe(profile as Parameters<typeof session.client.updateMe>[0]);
+    session.me.value = await session.client.updateMe(profile as MeChange);
     session.preferences.theme.value = theme;
     await activate(profile.language);
     session.refresh();

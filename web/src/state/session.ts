@@ -146,8 +146,8 @@ export class Session {
       const [me, [options]] = await Promise.all([this.client.me(), loading]);
       await activate(me.language || navigator.language);
       if (me.tenants.length > 1) this.router.tenant = this.settings.tenantId;
-      this.restore(`koinon:${me.id}:${this.settings.tenantId}:`);
       this.options.value = options;
+      this.restore(`koinon:${me.id}:${this.settings.tenantId}:`);
       this.me.value = me;
       // Without a time zone the model is told the time in UTC, which is no reason to trouble the person.
       const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -221,7 +221,8 @@ export class Session {
       conversation.through.value = run.message_id;
       return;
     }
-    const target = { experience_id: route.experience, agent_id: route.agent };
+    const trial = Boolean(route.agent) && this.may("agents:write");
+    const target = { experience_id: route.experience, agent_id: route.agent, trial };
     const thread = await this.client.chat.startThread(this.space, { ...target, question });
     batch(() => {
       this.threads.put(thread);

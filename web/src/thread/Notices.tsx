@@ -23,6 +23,14 @@ export function Notices() {
       </p>
     );
   }
+  if (session.connection.value === "refused") {
+    return (
+      <p class="notice danger" role="alert">
+        <Icon of={CircleAlert} />
+        {_("Answers cannot stream to this address. Ask an operator to set KOINON_PUBLIC_URL to it.")}
+      </p>
+    );
+  }
   return (
     <>
       {session.connection.value === "reconnecting" && (

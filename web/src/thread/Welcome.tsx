@@ -10,7 +10,7 @@ import { _ } from "../translation.ts";
 export function Greeting() {
   const session = useSession();
   const { experience, isAgent } = session.recipient.value;
-  const name = session.me.value?.name.split(" ")[0];
+  const name = session.me.value?.name?.split(" ")[0];
   const hello = name ? _("How can I help, %(name)s?", { name }) : _("How can I help?");
   return (
     <div class="greeting column">
