@@ -8,6 +8,7 @@ from typing import Any
 from django.contrib.admin.models import LogEntry
 from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.contrib.auth.views import redirect_to_login
+from django.core.paginator import InvalidPage
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -16,7 +17,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.dataclasses import DropdownItem
 from unfold.sites import UnfoldAdminSite
 
-from tenants.errors import Forbidden, KoinonError
+from tenants.errors import Forbidden, Invalid, KoinonError, NotFound
 from tenants.failures import error_page
 from tenants.roles import Permission
 from tenants.sessions import current_actor, memberships
@@ -53,12 +54,16 @@ class Site(UnfoldAdminSite):
             try:
                 if not self.has_permission(request):
                     raise Forbidden(_("The admin is for operators and administrators."))
+                if "%00" in request.GET.urlencode():
+                    raise Invalid(_("The address holds a NUL character."))
                 if "tenant" in request.GET:
                     # The choice is in the session now, and a list would take it for a filter.
                     rest = request.GET.copy()
                     del rest["tenant"]
                     return redirect(f"{request.path}?{rest.urlencode()}".rstrip("?"))
                 return protected(request, *args, **kwargs)
+            except InvalidPage:
+                return error_page(request, NotFound())
             except KoinonError as error:
                 return error_page(request, error)
 

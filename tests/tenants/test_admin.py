@@ -82,7 +82,8 @@ def test_links_and_tokens_are_shown_once(organisation):
     bounded = Client(headers={"Authorization": f"Bearer {token}"})
     assert bounded.get("/api/v1/me").json()["email"] == ana.email
     assert bounded.get(f"{organisation.api_root}log").status_code == 403
-    assert ana.client.get("/admin/tenants/apitoken/?digest__startswith=a").status_code == 400
+    for guess in ("digest__startswith=a", "q=%00"):
+        assert ana.client.get(f"/admin/tenants/apitoken/?{guess}").status_code == 400
 
 
 def test_every_page_opens(organisation):

@@ -90,3 +90,14 @@ def test_a_token_is_hashed_costs_one_query_and_ends_when_revoked(organisation):
     assert ana.rest.get(f"tokens/{made['id']}").json()["token"] is None
     assert ana.rest.delete(f"tokens/{made['id']}").status_code == 204
     assert Rest(organisation.api_root, made["token"]).get("teams").status_code == 401
+
+
+def test_lists_are_paged_by_cursor(organisation):
+    ana = organisation.member("administrator", teams=["a", "b", "c"])
+    first = ana.rest.get("teams?limit=2").json()
+    second = ana.rest.client.get(first["next"]).json()
+
+    assert [team["slug"] for team in first["results"] + second["results"]] == ["a", "b", "c"]
+    assert second["next"] is None
+    for cursor in ("x", "cD14"):
+        assert "cursor" in ana.rest.get(f"teams?cursor={cursor}").json()["errors"]
