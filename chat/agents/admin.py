@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import admin
 from django.contrib.postgres.forms import SimpleArrayField
 from django.http import HttpRequest
-from django.shortcuts import redirect
 from django.utils.formats import localize
 from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
@@ -49,6 +48,7 @@ class AgentAdmin(_Answering):
     list_filter = ("enabled", "model", "space")
     list_select_related = ("model__provider", "space")
     change_form_outer_before_template = "admin/chat/checklist.html"
+    stay_after_adding = True
     teams_help = _(
         "These teams can name this agent in the API. Standard chat and experiences do not need it."
     )
@@ -57,11 +57,6 @@ class AgentAdmin(_Answering):
         if agent := options["obj"]:
             context |= {"checks": checklist(agent), "try_link": f"/?agent={agent.id}"}
         return super().render_change_form(request, context, **options)
-
-    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
-        response = super().response_add(request, obj, post_url_continue)
-        # The checklist and "Try agent" are what comes next.
-        return redirect(self.url("change", obj.pk)) if "_save" in request.POST else response
 
 
 class _Lines(SimpleArrayField):

@@ -115,6 +115,8 @@ class ManagedAdmin(TenantAdmin):
     warn_unsaved_form = True
     # What else goes with a row, said on the page that confirms its deletion.
     deletion_warning: ClassVar[Any] = None
+    # For a row whose own page holds the next step.
+    stay_after_adding = False
     teams_help: ClassVar[Any] = _("Only the members of these teams can use it.")
 
     def __init__(self, model: type[Managed], admin_site: admin.AdminSite) -> None:
@@ -184,6 +186,11 @@ class ManagedAdmin(TenantAdmin):
         """The form has stored the row, and the service has logged it."""
 
     save_model = save_related = log_addition = log_change = log_deletions = _done_by_the_service
+
+    def response_post_save_add(self, request: HttpRequest, obj: Any) -> Any:
+        if self.stay_after_adding:
+            return redirect(self.url("change", obj.pk))
+        return super().response_post_save_add(request, obj)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django would list all that hangs off the rows, which can be people's conversations.

@@ -6,6 +6,7 @@ from datetime import timedelta
 from threading import Barrier
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.test import Client
 from django.utils import timezone
@@ -121,7 +122,10 @@ def test_pages_follow_the_persons_language_and_errors_suit_their_reader(organisa
     assert "form has expired" in careless.post("/accounts/login/").text
 
 
-def test_the_set_up_link_works_once_and_until_an_administrator_can_sign_in(organisation):
+def test_the_set_up_link_works_once_and_until_an_administrator_can_sign_in(
+    organisation, model, monkeypatch
+):
+    monkeypatch.setattr(settings, "KOINON_BUILTIN_MODEL_URL", model.origin)
     with transaction.atomic():  # A fresh installation, as far as this test can see.
         User.objects.update(is_superuser=False, password="!")
         email = f"ana@{organisation.slug}.example"
@@ -139,6 +143,7 @@ def test_the_set_up_link_works_once_and_until_an_administrator_can_sign_in(organ
 
         (tenant,) = browser.get("/api/v1/me").json()["tenants"]
         assert (tenant["slug"], tenant["role"]) == (f"{organisation.slug}-2", "administrator")
+        assert browser.get(f"/api/v1/tenants/{tenant['id']}/chat/settings").json()["can_run"]
         assert User.objects.get(is_superuser=True).email == typed["email"]
         assert setup.link() is None
         assert Client().post(page, typed | {"email": f"late.{email}"}).status_code == 404
