@@ -5,7 +5,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --no-input
 BUNDLE := web/node_modules/.built
-BROWSER_SOURCES := $(shell find web sdk/typescript -name node_modules -prune -o -type f -print) \
+BROWSER_SOURCES := $(shell find web sdk -name node_modules -prune -o -type f ! -name schema.ts -print) \
 	koinon/static/koinon/tokens.css
 
 .PHONY: run test lint chromium
