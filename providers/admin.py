@@ -12,7 +12,16 @@ from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from providers import checks
-from providers.models import CAPABILITIES, Checked, Fact, Model, Provider, State, UsageRecord
+from providers.models import (
+    BUILTIN,
+    CAPABILITIES,
+    Checked,
+    Fact,
+    Model,
+    Provider,
+    State,
+    UsageRecord,
+)
 from tenants.actor import Actor
 from tenants.admin import ManagedAdmin, Section, TenantAdmin, site
 from tenants.errors import KoinonError
@@ -57,6 +66,9 @@ class CheckedAdmin(ManagedAdmin):
 
     def facts(self, row: Any) -> dict[str, Any]:
         raise NotImplementedError
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_delete_permission(request, obj) and not (obj and obj.slug == BUILTIN)
 
     def get_urls(self) -> list[Any]:
         view = self.admin_site.admin_view(require_POST(self.check_view))
@@ -134,6 +146,7 @@ class ModelAdmin(CheckedAdmin):
 @admin.register(UsageRecord, site=site)
 class UsageAdmin(TenantAdmin):
     section, icon, position = MODELS, "monitoring", 30
+    title = _("Usage")
     ordering = ("-created_at",)
     list_filter = ("estimated",)
     search_fields = ("model_label", "provider_name", "outcome")
@@ -145,6 +158,11 @@ class UsageAdmin(TenantAdmin):
         "outcome",
         "input_tokens",
         "output_tokens",
-        "estimated",
+        "counted_by",
     )
     fields = (*list_display, "milliseconds", "member_id", "agent_id", "run_id")
+    readonly_fields = ("counted_by",)
+
+    @display(description=_("counted by"))
+    def counted_by(self, record: UsageRecord) -> Any:
+        return _("Estimate") if record.estimated else _("Provider")

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
+from yarl import URL
 
 from providers import builtin
 from providers.checks import probe_model
@@ -75,6 +76,8 @@ def connect_provider(actor: Actor, kind: Kind, answers: Mapping[str, str]) -> Pr
         raise Invalid.field("base_url", _("Enter the server's address."))
     trial = Provider(**fields)
     trial.settle_address(actor)
+    if kind is KINDS["compatible"]:  # People are shown this name as where their words go.
+        trial.name = fields["name"] = (URL(trial.base_url).host or "")[:200]
     offered_by(trial)
     fields["slug"] = _free_slug(actor, Provider, fields["name"])
     return configuration.save(actor, Provider(space_id=actor.tenant_id), fields)

@@ -35,6 +35,10 @@ class Exchange:
         self._response: aiohttp.ClientResponse | None = None
 
     @property
+    def answered(self) -> bool:
+        return self._response is not None
+
+    @property
     def accepted(self) -> bool:
         return self._response is not None and self._response.ok
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import threading
 import time
 from collections.abc import Iterable
 from importlib import import_module
@@ -13,6 +14,7 @@ from providers.conversation import Prompt, Reply, Sink
 from providers.errors import ProviderError
 from providers.target import Protocol, Target
 from providers.usage import Caller
+from tenants import outbound
 
 if TYPE_CHECKING:
     from providers.wire.attempt import Client
@@ -33,6 +35,7 @@ _MODULES: dict[str, str] = {
     Protocol.BEDROCK: "bedrock",
 }
 _clients: dict[tuple[str, ...], "Client"] = {}
+_building = threading.Lock()
 
 
 async def generate(
@@ -78,12 +81,17 @@ async def _recorded_attempt(
 async def client_for(target: Target) -> "Client":
     # Clients hold no credentials, so these are all that sets them apart.
     key = (target.protocol, target.api_root, target.region, target.model_name)
-    if (client := _clients.get(key)) is None:
-        # An SDK takes a second to import, for which other answers must not stand still.
-        client = _clients[key] = await asyncio.to_thread(_connect, target)
-        if len(_clients) > KEPT_CLIENTS:
-            del _clients[next(iter(_clients))]
-    return client
+
+    def build() -> "Client":
+        with _building:
+            if key not in _clients:
+                if len(_clients) >= KEPT_CLIENTS:
+                    del _clients[next(iter(_clients))]
+                _clients[key] = _connect(target)
+            return _clients[key]
+
+    # An SDK takes a second to import, for which other answers must not stand still.
+    return _clients.get(key) or await asyncio.to_thread(build)
 
 
 def warm_up(protocols: Iterable[str]) -> None:
@@ -105,6 +113,7 @@ def warm_up(protocols: Iterable[str]) -> None:
 
 
 def _connect(target: Target) -> "Client":
+    outbound.warm_up()
     module = import_module(f"providers.protocols.{_MODULES[target.protocol]}")
     client: Client = module.connect(target)
     return client

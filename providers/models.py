@@ -309,7 +309,7 @@ class UsageRecord(TenantRow):
 
     class Meta:
         verbose_name = _("model call")
-        verbose_name_plural = _("usage")
+        verbose_name_plural = _("model calls")
         indexes = (models.Index(fields=["tenant", "created_at"], name="usage_by_time"),)
 
     def __str__(self) -> str:

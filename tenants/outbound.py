@@ -71,6 +71,13 @@ def run(work: Callable[[], Awaitable[T]]) -> T:
     return asyncio.run(tidily())
 
 
+def warm_up() -> None:
+    """Pays ahead for the import, and for reading the certificate authorities."""
+    import aiohttp  # noqa: F401
+
+    _tls(settings.KOINON_CA_FILE)
+
+
 async def close() -> None:
     """Closes the running loop's connections."""
     for guarded in (True, False):

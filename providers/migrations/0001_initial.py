@@ -373,7 +373,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "model call",
-                "verbose_name_plural": "usage",
+                "verbose_name_plural": "model calls",
             },
         ),
         migrations.AddConstraint(

@@ -27,6 +27,13 @@ from providers.wire.attempt import Client
 from providers.wire.tap import Dialect, Json
 from providers.wire.transport import NO_KEY, http_client
 
+# Those that want their reasoning back in a way of their own.
+VENDORS = {
+    "api.openai.com": "openai",
+    "openrouter.ai": "openrouter",
+    "api.deepseek.com": "deepseek",
+    "api.mistral.ai": "mistral",
+}
 TEXT_FIELDS = frozenset({"content", "reasoning", "reasoning_content"})
 LABEL_FIELDS = frozenset({"role", "channel"})
 
@@ -35,7 +42,7 @@ def connect(target: Target) -> Client:
     sdk = AsyncOpenAI(
         base_url=target.api_root, api_key=NO_KEY, http_client=http_client(), max_retries=0
     )
-    name, host = target.model_name, URL(target.api_root).host
+    name, vendor = target.model_name, VENDORS.get(URL(target.api_root).host or "")
     if target.protocol == Protocol.OPENAI_RESPONSES:
         # The provider keeps no copy of the conversation.
         settings = OpenAIResponsesModelSettings(openai_store=False)
@@ -52,7 +59,7 @@ def connect(target: Target) -> Client:
         openai_chat_streaming_repeats_usage_totals=True,
     )
     provider: Provider[AsyncOpenAI]
-    if host == "openrouter.ai" and "/" in name:
+    if vendor == "openrouter" and "/" in name:
         return Client(
             OpenRouterModel(name, provider=OpenRouterProvider(openai_client=sdk), profile=profile),
             Chat,
@@ -62,9 +69,9 @@ def connect(target: Target) -> Client:
         provider = AzureProvider(openai_client=sdk)  # type: ignore[call-overload]
     elif target.protocol == Protocol.OLLAMA:
         provider = OllamaProvider(openai_client=sdk)
-    elif host == "api.openai.com":
+    elif vendor == "openai":
         provider = OpenAIProvider(openai_client=sdk)
-    elif host == "api.deepseek.com":
+    elif vendor == "deepseek":
         provider = DeepSeekProvider(openai_client=sdk)
     else:
         provider = OpenAICompatibleProvider("compatible", openai_client=sdk)
@@ -72,7 +79,7 @@ def connect(target: Target) -> Client:
         profile["openai_chat_supports_max_completion_tokens"] = name.startswith(
             ("gpt-", "o1", "o3", "o4")
         )
-        if host == "api.mistral.ai":
+        if vendor == "mistral":
             profile["openai_chat_send_back_thinking_parts"] = False
     return Client(OpenAIChatModel(name, provider=provider, profile=profile), Chat)
 

@@ -36,6 +36,7 @@ ERRORS: dict[type[Exception], type[errors.ProviderError]] = {
     exceptions.ModelQuotaExceededError: errors.OutOfCredit,
     exceptions.ModelRateLimitError: errors.RateLimited,
     exceptions.ModelNotFoundError: errors.ModelNotFound,
+    exceptions.ContentFilterError: errors.Rejected,
 }
 
 
@@ -164,12 +165,9 @@ class Attempt:
         )
 
     def _explain(self, error: Exception, exchange: Exchange) -> errors.ProviderError:
-        body = getattr(error, "body", None)
-        said = (
-            errors.message_in(body)
-            if body or isinstance(error, exceptions.ModelHTTPError)
-            else str(error)
-        )
+        said = errors.message_in(getattr(error, "body", None))
+        if not said and (getattr(error, "in_stream", False) or not exchange.answered):
+            said = str(error)
         kind = next((ours for theirs, ours in ERRORS.items() if isinstance(error, theirs)), None)
         if kind is None:
             if exchange.accepted:

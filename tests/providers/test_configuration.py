@@ -75,6 +75,22 @@ def test_a_key_is_encrypted_and_never_shown(organisation, operator, model):
     assert stored(organisation).target().api_key == KEY
 
 
+def test_the_admin_form_keeps_a_key_unless_the_address_changes(organisation):
+    client = organisation.member("operator").client
+    form = {"slug": "cloud", "protocol": "anthropic", "timeout_seconds": 60, "enabled": "on"}
+
+    def save(page, **fields):
+        response = client.post(page, form | fields)
+        assert response.status_code == 302, response.context["errors"]
+        return response.url, Provider.objects.of(organisation.id).get()
+
+    page, provider = save("/admin/providers/provider/add/", api_key=KEY, _save="")
+    assert (provider.base_url, provider.api_key) == ("https://api.anthropic.com", KEY)
+    assert save(page, name="Renamed", base_url=provider.base_url)[1].api_key == KEY
+    assert save(page, base_url="https://models.invalid")[1].api_key == ""
+    assert KEY not in client.post(page, form | {"api_key": KEY, "base_url": "wrong"}).text
+
+
 def test_changing_the_address_drops_its_key_and_its_trust(organisation, operator, model):
     def change(**fields):
         response = operator.rest.patch("providers/lab", fields)

@@ -4,7 +4,7 @@ import json
 
 from django.test import override_settings
 
-from providers import downloads
+from providers import downloads, tasks
 from providers.builtin import ensure_builtin
 from providers.models import Download, Model, Provider
 from tenants.models import Tenant
@@ -51,14 +51,17 @@ def test_a_superuser_downloads_a_bigger_local_model(organisation, model, monkeyp
 
     def download(name, script):
         # The stack's own worker has no built-in Ollama, so the job is done here.
-        monkeypatch.setattr(downloads.current_app, "send_task", lambda *args: None)
+        monkeypatch.setattr(downloads.current_app, "send_task", lambda *sent: queued.append(sent))
         page = person.client.post("/admin/connect/", {"name": name}).url
         assert "Starting the download" in person.client.get(page).text
         model.replies(script)
-        downloads.carry_out(Download.objects.of(organisation.id).get(name=name))
+        task, arguments = queued.pop()
+        assert task == tasks.download.name
+        tasks.download(*arguments)
         return person.client.get(page, follow=True)
 
     person = organisation.member("administrator", superuser=True)
+    queued = []
     model.listing = {"data": [{"id": "koinon-starter:latest"}, {"id": "qwen3:latest"}]}
     layer = {"status": "pulling", "digest": "a", "total": 100}
     with override_settings(KOINON_BUILTIN_MODEL_URL=model.origin):

@@ -13,7 +13,7 @@ from providers.conversation import Function, Image, Prompt, Question, Reply, Too
 from providers.listing import Listed, list_models
 from providers.target import Protocol
 from tenants import outbound
-from tests.fixtures.model import fails
+from tests.fixtures.model import calls, completion, fails, says
 from tests.fixtures.waiting import eventually
 from tests.providers import wires
 from tests.providers.calling import Heard, asking, target_at, try_once
@@ -41,6 +41,14 @@ PROTOCOLS = {
     "bedrock": (wires.bedrock, CLAUDE, f"/model/{CLAUDE}/converse-stream", BEARER),
 }
 WEATHER = Function(name="weather", description="Today's", parameters={"type": "object"})
+SIGNED = {
+    "type": "reasoning.text",
+    "text": "Hm",
+    "signature": "s",
+    "id": "r",
+    "format": "anthropic-claude-v1",
+    "index": None,
+}
 every_protocol = pytest.mark.parametrize("protocol", Protocol.values)
 
 
@@ -145,6 +153,39 @@ def test_stop_hangs_up_on_a_silent_model(protocol, pieces_sent, model):
         await asyncio.to_thread(eventually, lambda: model.open_streams == 0, 5)
 
     outbound.run(stop)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "thought", "sent_back"),
+    [
+        ("openai", {}, {}),
+        ("deepseek", {"reasoning_content": "Hm"}, {"reasoning_content": "Hm"}),
+        ("mistral", {"content": [{"type": "thinking", "thinking": [{"text": "Hm"}]}]}, {}),
+        (
+            "openrouter",
+            {"reasoning_details": [SIGNED]},
+            {"reasoning_details": [SIGNED], "reasoning": ""},
+        ),
+    ],
+)
+def test_each_vendor_gets_reasoning_back_its_own_way(
+    model, monkeypatch, vendor, thought, sent_back
+):
+    monkeypatch.setattr("providers.protocols.openai.VENDORS", {"127.0.0.1": vendor})
+    target, prompt = target_at(model.url, model_name=f"{vendor}/one"), asking(functions=[WEATHER])
+    model.replies(completion([thought], None) + says("I will look.") + calls("weather"))
+
+    reply = try_once(target, prompt)[0]
+    prompt.turns += [
+        reply,
+        ToolResult(call_id=reply.tool_calls[0].id, name="weather", content="Dry"),
+    ]
+    try_once(target, prompt)
+
+    assert (reply.text, reply.reasoning) == ("I will look.", "Hm" if thought else "")
+    message = model.requests[1]["messages"][1]
+    assert message.pop("tool_calls")[0]["function"]["name"] == "weather"
+    assert message == {"role": "assistant", "content": "I will look.", **sent_back}
 
 
 def test_bedrock_signs_with_an_access_key(model):
