@@ -95,14 +95,17 @@ def main() -> None:
     http_protocol.WebRequest = BoundedRequest  # Daphne has no setting for it.
     reverse("healthz")  # Loads every view now, so that the first request does not.
     gc.freeze()
-    BoundedServer(
+    server = BoundedServer(
         application,
         endpoints=[endpoint],
         request_buffer_size=256 * 1024,
         websocket_max_message_size=MAX_FRAME_BYTES,
         websocket_max_frame_size=MAX_FRAME_BYTES,
         server_name="koinon",
-    ).run()
+        # An oversized frame is answered with a close code that says so.
+        ready_callable=lambda: server.ws_factory.setProtocolOptions(failByDrop=False),
+    )
+    server.run()
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from kombu.exceptions import OperationalError
 logger = logging.getLogger(__name__)
 
 
-@shared_task(queue="generation")
+@shared_task
 def claim_runs() -> None:
     from chat.runs.engine import engine
 
@@ -30,7 +30,7 @@ def _wanted() -> threading.Event:
         while wanted.wait():
             wanted.clear()
             try:
-                claim_runs.apply_async(retry=False)
+                claim_runs.apply_async(queue="generation", retry=False)
             except OperationalError as error:
                 logger.warning("Redis is away, so workers are polling: %s", error)
 

@@ -78,7 +78,7 @@ def test_a_stalled_reader_is_not_buffered_for_and_catches_up(chat, model, stack)
     model.default = lambda _: says(pieces)
     address = urlsplit(stack.url)
     slow = sockets.socket()
-    slow.setsockopt(sockets.SOL_SOCKET, sockets.SO_RCVBUF, 4096)
+    slow.setsockopt(sockets.SOL_SOCKET, sockets.SO_RCVBUF, 2**17)
     slow.connect((address.hostname, address.port))
     socket = chat.socket(sock=slow, max_queue=1, ping_interval=None)
     threads = [ok(chat.api.post("chat/threads", json={}))["id"] for _ in range(6)]
@@ -89,7 +89,7 @@ def test_a_stalled_reader_is_not_buffered_for_and_catches_up(chat, model, stack)
     eventually(lambda: all(ok(chat.api.get(f"chat/runs/{run}"))["ended_at"] for run in runs), 60)
     # Had the server buffered it all, this would make no difference to the reader.
     query(
-        "UPDATE chat_event SET change = replace(change, 'é', 'e') WHERE thread_id = ANY(%s::uuid[])",
+        "UPDATE chat_event SET change = replace(change, 'é', 'e') WHERE thread_id::text = ANY(%s)",
         [threads],
     )
 
