@@ -308,6 +308,86 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Folder",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(default=0, editable=False, verbose_name="revision"),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("instructions", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.member",
+                    ),
+                ),
+                (
+                    "space",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.space",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Preferences",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("instructions", models.TextField(blank=True)),
+                ("show_status", models.BooleanField(default=True)),
+                ("view", models.CharField(blank=True)),
+                (
+                    "owner",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.member",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -401,6 +481,7 @@ class Migration(migrations.Migration):
                 ("experience_id", models.UUIDField(null=True)),
                 ("agent_id", models.UUIDField(null=True)),
                 ("title", models.CharField(blank=True, max_length=200)),
+                ("archived", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("latest_message_id", models.UUIDField(null=True)),
@@ -409,6 +490,15 @@ class Migration(migrations.Migration):
                 ("pruned", models.PositiveIntegerField(default=0)),
                 ("active_run_id", models.UUIDField(null=True)),
                 ("active_attempt", models.PositiveIntegerField(null=True)),
+                (
+                    "folder",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="threads",
+                        to="chat.folder",
+                    ),
+                ),
                 (
                     "owner",
                     models.ForeignKey(
@@ -548,7 +638,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="thread",
-            index=models.Index(fields=["owner", "space", "-updated_at"], name="thread_list"),
+            index=models.Index(
+                fields=["owner", "space", "archived", "folder", "-updated_at"], name="thread_list"
+            ),
         ),
         migrations.AddIndex(
             model_name="thread",

@@ -12,6 +12,7 @@ from chat.runs.models import Step
 from chat.runs.output import storable
 from chat.threads.events import RunState, State
 from chat.threads.models import Thread
+from chat.threads.services import personal_instructions
 from providers import gateway
 from providers.conversation import Prompt, Reply, estimate_tokens
 from providers.errors import ContextTooLong
@@ -23,13 +24,13 @@ ROOM_FOR_ANSWER_TOKENS = 4096  # unless the agent says how long its answers may 
 
 async def answer(attempt: Attempt) -> None:
     run, output = attempt.run, attempt.output
-    history = await in_database(_prepare, attempt)
+    history, personal = await in_database(_prepare, attempt)
     output.emit(RunState(run_id=run.id, state=State.RUNNING))
     if run.attempt > 1:
         output.reset(0)
         output.status("RECOVERED", _("The answer was interrupted, and was started again."))
 
-    reply = await _model_step(attempt, history)
+    reply = await _model_step(attempt, history, personal)
     if reply.finish == "length":
         output.status("CUT_SHORT", _("The answer reached its length limit and was cut short."))
     elif not reply.text.strip():
@@ -44,14 +45,16 @@ async def answer(attempt: Attempt) -> None:
     await attempt.commit(finish)
 
 
-def _prepare(attempt: Attempt) -> History:
+def _prepare(attempt: Attempt) -> tuple[History, str]:
     attempt.check()
-    return history_of(attempt.run, attempt.plan.target.context_tokens)
+    history = history_of(attempt.run, attempt.plan.target.context_tokens)
+    return history, personal_instructions(attempt.run.thread_id)
 
 
-async def _model_step(attempt: Attempt, history: History) -> Reply:
+async def _model_step(attempt: Attempt, history: History, personal: str) -> Reply:
     plan, run, output = attempt.plan, attempt.run, attempt.output
-    instructions = "\n\n".join(filter(None, (plan.instructions, _today(attempt.actor.time_zone))))
+    today = _today(attempt.actor.time_zone)
+    instructions = "\n\n".join(filter(None, (plan.instructions, personal, today)))
     window = plan.target.context_tokens
     for_answer = min(
         plan.max_output_tokens or min(ROOM_FOR_ANSWER_TOKENS, window // 4), window // 2

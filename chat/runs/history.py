@@ -23,7 +23,7 @@ WITH RECURSIVE branch AS (
         SELECT coalesce(sum(octet_length(p->>'text')), 0) + 12
         FROM jsonb_array_elements(m.parts) p WHERE p->>'type' = 'text')
     FROM branch b, LATERAL (SELECT * FROM chat_message WHERE id = b.parent_id LIMIT 1) m
-    WHERE b.bytes < %s
+    WHERE b.bytes < %s OR b.role = 'assistant'
 )
 SELECT parent_id, role, run_id, parts::text FROM branch ORDER BY seq
 """
@@ -33,12 +33,12 @@ BYTES_PER_TOKEN = 3  # as `estimate_tokens` counts
 @dataclass
 class History:
     exchanges: list[list[Turn]]  # earlier questions, each with what followed it
-    question: Question
+    current: list[Turn]  # the last question, with what has followed it so far
     left_out: bool
 
     def fit(self, tokens: int) -> None:
         """Leave out the oldest exchanges, whole, until the rest takes no more than this."""
-        room = tokens - estimate_turn(self.question)
+        room = tokens - sum(map(estimate_turn, self.current))
         for kept, exchange in enumerate(reversed(self.exchanges)):
             room -= sum(map(estimate_turn, exchange))
             if room < 0:
@@ -51,7 +51,7 @@ class History:
 
     @property
     def turns(self) -> list[Turn]:
-        return [*(turn for exchange in self.exchanges for turn in exchange), self.question]
+        return [turn for exchange in (*self.exchanges, self.current) for turn in exchange]
 
 
 def history_of(run: Run, context_tokens: int) -> History:
@@ -66,11 +66,9 @@ def history_of(run: Run, context_tokens: int) -> History:
         parts = PARTS.validate_json(stored)
         if role == "user":
             exchanges.append([Question(text=text_of(parts))])
-        elif exchanges:
+        else:
             exchanges[-1] += _reply(steps[run_id], parts)
-    [question] = exchanges.pop()
-    assert isinstance(question, Question)
-    return History(exchanges, question, left_out=rows[0][0] is not None)
+    return History(exchanges[:-1], exchanges[-1], left_out=rows[0][0] is not None)
 
 
 def _reply(steps: list[Step], parts: list[Part]) -> list[Turn]:

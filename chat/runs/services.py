@@ -16,7 +16,7 @@ from chat.runs.models import Run
 from chat.runs.tasks import wake_a_worker
 from chat.threads import events, journal
 from chat.threads.events import ACTIVE, State
-from chat.threads.models import Message, Thread
+from chat.threads.models import Folder, Message, Thread
 from chat.threads.parts import TextPart
 from chat.threads.services import own_thread, title_from
 from tenants.actor import Actor
@@ -33,12 +33,17 @@ class Question(Body):
     parent_id: UUID | None = Field(
         None, description="Left out, the latest message. Null starts a new root."
     )
+    go_on: bool = Field(False, description="Continue the reply `parent_id`. Send no text.")
+    experience_id: str | None = Field(
+        None, description="Move the thread to this experience or, with null, to standard chat."
+    )
 
 
 class NewThread(Body):
     experience_id: str | None = None
     agent_id: str | None = None
     trial: bool = Field(False, description="Try an agent that you configure, without a grant.")
+    folder_id: UUID | None = None
     question: Question | None = None
 
     @property
@@ -57,6 +62,9 @@ def start_thread(actor: Actor, request: NewThread) -> tuple[Thread, Run | None]:
     def new_thread() -> Thread:
         thread = Thread(tenant_id=actor.tenant_id, space_id=actor.space_id)
         thread.owner_id = actor.member_id  # type: ignore[assignment]
+        if request.folder_id:
+            folders = Folder.objects.visible_to(actor).filter(space_id=actor.space_id)
+            thread.folder = folders.get_or_not_found(request.folder_id)
         if route.way != Way.STANDARD:
             _set_route(thread, route.way, plan_for(actor, route))
         return thread
@@ -115,7 +123,12 @@ def _set_route(thread: Thread, way: Way, plan: Plan) -> None:
 
 def _submit(actor: Actor, thread: Thread, question: Question, key: bytes, digest: bytes) -> Run:
     _check_text(question)
-    plan = plan_for(actor.acting_in(thread.space_id), thread.route)
+    route = thread.route
+    if question.has("experience_id"):
+        moved_to = question.experience_id
+        route = Route() if moved_to is None else Route(Way.EXPERIENCE, moved_to)
+    plan = plan_for(actor.acting_in(thread.space_id), route)
+    _set_route(thread, route.way, plan)
     if thread.active_run_id:
         raise Conflict(
             _("This thread is still answering. Wait for it, or stop it."), code="THREAD_BUSY"
@@ -166,6 +179,7 @@ def _submit(actor: Actor, thread: Thread, question: Question, key: bytes, digest
     changes.append(events.RunState(run_id=run.id, state=State.QUEUED))
 
     thread.title = thread.title or title_from(question.text or "")
+    thread.archived = False
     thread.updated_at, thread.folded = now, thread.head + len(changes)
     thread.active_run_id, thread.latest_message_id = run.id, run.message_id
     thread.save()
@@ -202,8 +216,11 @@ def _parent_id(thread: Thread, question: Question) -> UUID | None:
         return None
     messages = Message.objects.of(thread.tenant_id).filter(thread_id=thread.id).only("role")
     parent = messages.get_or_not_found(question.parent_id)
-    if question.text is None and parent.role != "user":
+    if question.go_on:
+        if question.text is not None or parent.role != "assistant":
+            raise Invalid.field("go_on", _("To continue, name a reply and send no text."))
+    elif question.text is None and parent.role != "user":
         raise Invalid.field("parent_id", _("To answer again, name the question."))
-    if question.text is not None and parent.role != "assistant":
+    elif question.text is not None and parent.role != "assistant":
         raise Invalid.field("parent_id", _("A question follows a reply, not another question."))
     return parent.id

@@ -33,10 +33,40 @@ def owned_by(actor: Actor, thread: str = "") -> Q:
     return Q((f"{thread}owner_id", actor.member_id)) & allowed
 
 
+class Folder(TenantRow, Revised):
+    """Only a label: it never deletes a thread, nor changes what one may read."""
+
+    owner = models.ForeignKey("tenants.Member", models.CASCADE, related_name="+")
+    space = models.ForeignKey("tenants.Space", models.CASCADE, related_name="+")
+    name = models.CharField(max_length=100)
+    instructions = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def visible(cls, actor: Actor) -> Q:
+        return owned_by(actor)
+
+
+class Preferences(TenantRow):
+    owner = models.OneToOneField("tenants.Member", models.CASCADE, related_name="+")
+    instructions = models.TextField(blank=True)
+    show_status = models.BooleanField(default=True)
+    view = models.CharField(blank=True)  # "full", "basic", or the installation's default
+
+    @classmethod
+    def visible(cls, actor: Actor) -> Q:
+        return Q(owner_id=actor.member_id)
+
+
 class Thread(TenantRow, Revised, Routed):  # noqa: DJ008 - a title is private
     owner = models.ForeignKey("tenants.Member", models.CASCADE, related_name="+", db_index=False)
     space = models.ForeignKey("tenants.Space", models.RESTRICT, related_name="+")
     title = models.CharField(max_length=200, blank=True)
+    folder = models.ForeignKey(Folder, models.SET_NULL, null=True, related_name="threads")
+    archived = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
     latest_message_id = models.UUIDField(null=True)
@@ -51,7 +81,9 @@ class Thread(TenantRow, Revised, Routed):  # noqa: DJ008 - a title is private
 
     class Meta:
         indexes = (
-            models.Index(fields=["owner", "space", "-updated_at"], name="thread_list"),
+            models.Index(
+                fields=["owner", "space", "archived", "folder", "-updated_at"], name="thread_list"
+            ),
             models.Index(
                 fields=["updated_at"], condition=Q(folded__gt=F("pruned")), name="thread_to_prune"
             ),

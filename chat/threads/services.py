@@ -1,13 +1,14 @@
 """Reading and removing a person's threads."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db import transaction
 
 from chat.threads import events, journal
 from chat.threads.models import Thread
 from tenants.actor import Actor
-from tenants.database import one_moment
+from tenants.database import one_moment, query
 
 PAGE_MESSAGES = 50
 TITLE_CHARACTERS = 60
@@ -25,6 +26,19 @@ def title_from(text: str) -> str:
     cut = line[:TITLE_CHARACTERS]
     whole_words = cut.rpartition(" ")[0]
     return f"{whole_words if len(whole_words) > TITLE_CHARACTERS // 2 else cut}…"
+
+
+_INSTRUCTIONS = """
+SELECT p.instructions, f.instructions FROM chat_thread t
+LEFT JOIN chat_preferences p ON p.owner_id = t.owner_id
+LEFT JOIN chat_folder f ON f.id = t.folder_id WHERE t.id = %s
+"""
+
+
+def personal_instructions(thread_id: UUID) -> str:
+    """Those in the owner's profile, then those on the thread's folder."""
+    own = "\n\n".join(text for row in query(_INSTRUCTIONS, [thread_id]) for text in row if text)
+    return own and f"The user has asked you to keep this in mind:\n{own}"
 
 
 @dataclass(frozen=True)

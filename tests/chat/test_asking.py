@@ -158,3 +158,25 @@ def test_a_first_question_costs_a_fixed_number_of_queries(organisation, assistan
     with CaptureQueriesContext(connection) as queries:
         ask("counted")
     assert len(queries) == 7, [query["sql"][:80] for query in queries]
+
+
+def test_editing_regenerating_and_continuing_add_branches(chat, model, organisation):
+    organisation.apply({"experiences": [{"slug": "helpdesk", "system_prompt": "In verse."}]})
+    model.replies(says("First"), says("Second", finish="length"), says("half."), says("Edited"))
+    first = chat.ask("Hi").finish()
+
+    again = first.then(parent_id=first.question_id, experience_id="helpdesk").finish()
+    rest = again.then(parent_id=again.message_id, go_on=True).finish()
+    first.then("Hello", parent_id=None, experience_id=None).finish()
+
+    assert (again.reply["parent_id"], rest.reply["parent_id"]) == (
+        first.question_id,
+        again.message_id,
+    )
+    assert first.text == "First" and len(chat.messages(first.thread_id)) == 6
+    assert conversation(model.requests[2])[:2] == [("user", "Hi"), ("assistant", "Second")]
+    assert conversation(model.requests[3]) == [("user", "Hello")]
+    verse = ["In verse." in request["messages"][0]["content"] for request in model.requests]
+    assert verse == [False, True, True, False]
+    ok(chat.submit(first.thread_id, None, parent_id=first.message_id), 400)
+    ok(chat.submit(first.thread_id, "Hi", parent_id=chat.ask("Elsewhere").message_id), 404)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from chat.threads import journal
 from chat.threads.models import Thread
 from tenants.database import query
-from tests.fixtures.chat import ok, reduce, text_of
+from tests.fixtures.chat import Run, ok, reduce, text_of
 from tests.fixtures.model import says
 from tests.fixtures.waiting import eventually
 
@@ -85,8 +85,9 @@ def test_a_stalled_reader_is_not_buffered_for_and_catches_up(chat, model, stack)
     for thread in threads:
         socket.subscribe(thread).until(type="subscribed", thread_id=thread)
 
-    runs = [ok(chat.submit(thread, "Go"))["id"] for thread in threads]
-    eventually(lambda: all(ok(chat.api.get(f"chat/runs/{run}"))["ended_at"] for run in runs), 60)
+    runs = [Run(chat, ok(chat.submit(thread, "Go"))) for thread in threads]
+    for run in runs:
+        run.finish()
     # Had the server buffered it all, this would make no difference to the reader.
     query(
         "UPDATE chat_event SET change = replace(change, 'é', 'e') WHERE thread_id::text = ANY(%s)",
@@ -94,7 +95,7 @@ def test_a_stalled_reader_is_not_buffered_for_and_catches_up(chat, model, stack)
     )
 
     for run in runs:
-        socket.until(type="run_state", run_id=run, state="completed")
+        socket.until(type="run_state", run_id=run.id, state="completed")
     text = "".join(text_of(message) for message in reduce([], socket.events) if message["run_id"])
     assert len(text) == 6 * 3_000_000 and text.count("e") > len(text) // 2
 

@@ -1,0 +1,1 @@
+"""Finding and arranging a person's threads."""

@@ -1,0 +1,100 @@
+"""REST for threads and their messages."""
+
+from datetime import datetime
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from pydantic import Field
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from chat.runs import services
+from chat.runs.api import RunInfo
+from chat.threads import services as threads
+from chat.threads.events import Message
+from chat.threads.models import Thread
+from tenants.api.bodies import Body, Shown, parameters_of
+from tenants.api.views import TenantViewSet, routes_for
+from tenants.errors import NotFound
+from tenants.rows import as_uuid
+
+
+class ThreadInfo(Shown):
+    id: UUID
+    title: str
+    experience_id: UUID | None
+    agent_id: UUID | None
+    folder_id: UUID | None
+    archived: bool
+    revision: int
+    created_at: datetime
+    updated_at: datetime
+
+
+class StartedThread(ThreadInfo):
+    run: RunInfo | None = None
+
+
+class ThreadPage(Shown):
+    results: list[ThreadInfo]
+    next: str | None
+
+
+class MessageQuery(Body):
+    before: int | None = Field(None, ge=0, lt=2**31)
+    limit: int = Field(threads.PAGE_MESSAGES, ge=1, le=200)
+
+
+class MessagePage(Shown):
+    results: list[Message]
+    cursor: int = Field(description="Subscribe after this to keep the page current.")
+    next: str | None = Field(description="The page before this one.")
+
+
+class Threads(TenantViewSet):
+    queryset = Thread.objects.all()
+    ordering = ("-updated_at",)
+
+    @extend_schema(responses=ThreadPage)
+    def list(self, request: Request) -> Response:
+        page = self.paginate_queryset(self.get_queryset().filter(space_id=self.actor.space_id))
+        return self.get_paginated_response([ThreadInfo.model_validate(row) for row in page or ()])
+
+    @extend_schema(request=services.NewThread, responses={201: StartedThread})
+    def create(self, request: Request) -> Response:
+        thread, run = services.start_thread(self.actor, services.NewThread.read(request.data))
+        started = StartedThread.model_validate(thread)
+        started.run = RunInfo.model_validate(run) if run else None
+        return Response(started, status=201)
+
+    @extend_schema(responses=ThreadInfo)
+    def retrieve(self, request: Request, id: str) -> Response:
+        return Response(ThreadInfo.model_validate(self.get_object()))
+
+    @extend_schema(responses={204: None})
+    def destroy(self, request: Request, id: str) -> Response:
+        threads.delete_thread(self.actor, id)
+        return Response(status=204)
+
+    @extend_schema(parameters=parameters_of(MessageQuery), responses=MessagePage)
+    @action(detail=True)
+    def messages(self, request: Request, id: str) -> Response:
+        page = MessageQuery.from_query(request)
+        found = threads.snapshot(self.actor, id, before=page.before, limit=page.limit)
+        older = None
+        if found.older_before:
+            older = replace_query_param(request.build_absolute_uri(), "before", found.older_before)
+        return Response(MessagePage(results=found.messages, cursor=found.cursor, next=older))
+
+    @extend_schema(request=services.Question, responses={202: RunInfo})
+    @action(detail=True, methods=["post"])
+    def runs(self, request: Request, id: str) -> Response:
+        if not (thread_id := as_uuid(id)):
+            raise NotFound
+        run = services.ask(self.actor, thread_id, services.Question.read(request.data))
+        return Response(RunInfo.model_validate(run), status=202)
+
+
+routes = routes_for({"chat/threads": Threads})
