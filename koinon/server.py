@@ -67,7 +67,10 @@ class BoundedRequest(http_protocol.WebRequest):
 class BoundedServer(Server):
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         """Sending waits for a slow reader, so that its bytes do not pile up here."""
+        # Autobahn would hold what we send to the limit that is meant for what we receive.
+        protocol.maxMessagePayloadSize = 0
         await super().handle_reply(protocol, message)
+        protocol.maxMessagePayloadSize = MAX_FRAME_BYTES
         while _unsent_bytes(protocol.transport) > MAX_UNSENT_BYTES:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
 

@@ -131,8 +131,8 @@ def _usable(rows: Rows[G], key: object) -> G:
 
 
 def _default(actor: Actor, agents: Rows[Agent], pinned: object) -> Agent:
-    chosen = pinned or Assistant.objects.of(actor.tenant_id).values("default_agent_id")[:1]
-    if not (agent := agents.filter(id=chosen).first()):
+    chosen = Assistant.objects.of(actor.tenant_id).values("default_agent_id")
+    if not (agent := agents.filter(id__in=[pinned] if pinned else chosen).first()):
         raise Conflict(
             _("Standard chat has no agent yet. An operator must choose one under Assistant."),
             code="NO_DEFAULT_AGENT",

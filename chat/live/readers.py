@@ -39,7 +39,11 @@ class Subscription:
             self.early.append(batch)
         elif batch.after + len(batch.changes) <= self.cursor:
             pass
-        elif batch.after > self.cursor or batch.stamp != self.reader.stamp or self.reader.is_full:
+        elif (
+            batch.after > self.cursor
+            or batch.stamp != self.reader.stamp
+            or not self.reader.has_room(sum(map(len, batch.changes)))
+        ):
             self.fall_behind()
         else:
             self.extend(batch.changes[self.cursor - batch.after :])
@@ -67,9 +71,8 @@ class Reader:
         self._doubted = False
         self._woken = asyncio.Event()
 
-    @property
-    def is_full(self) -> bool:
-        return self._buffered > MAX_BUFFERED_CHARACTERS
+    def has_room(self, characters: int = 0) -> bool:
+        return self._buffered + characters < MAX_BUFFERED_CHARACTERS
 
     def subscribe(self, thread_id: str, after: int) -> None:
         """Nothing is delivered until access has been checked and the backlog read."""

@@ -1,6 +1,7 @@
 """The websocket: one connection, many threads."""
 
 import asyncio
+import logging
 import time
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -23,6 +24,8 @@ from chat.live.readers import Reader
 from tenants.api.authentication import bearer_secret
 from tenants.database import in_database
 from tenants.errors import Forbidden, Invalid, KoinonError, Unauthenticated
+
+logger = logging.getLogger(__name__)
 
 AUTH_SECONDS = 10
 UNAUTHENTICATED, FORBIDDEN, TOO_FAST, UNAVAILABLE = 4401, 4403, 4429, 4503
@@ -144,6 +147,10 @@ class ChatSocket(AsyncWebsocketConsumer):
                 await self.send(f"[{','.join([event for _, event in events])}]")
         except KoinonError as error:
             await self._refuse(error, UNAUTHENTICATED)
+        except Exception:
+            # The client reconnects from its cursor, rather than wait on a silent socket.
+            logger.exception("A socket failed")
+            await self.close(UNAVAILABLE)
 
     async def _refuse(self, error: KoinonError, close_code: int | None = None) -> None:
         await self.send(f"[{refusal(error).model_dump_json()}]")
@@ -154,7 +161,7 @@ class ChatSocket(AsyncWebsocketConsumer):
 
 def _obey(reader: Reader, frame: Subscribe | Unsubscribe | Ping) -> None:
     if isinstance(frame, Ping):
-        if not reader.is_full:
+        if reader.has_room():
             reader.tell(Pong())
         return
     thread_id = str(frame.thread_id)
@@ -163,7 +170,7 @@ def _obey(reader: Reader, frame: Subscribe | Unsubscribe | Ping) -> None:
         return
     if len(reader.subscriptions) < MAX_SUBSCRIPTIONS:
         reader.subscribe(thread_id, frame.after)
-    elif not reader.is_full:
+    elif reader.has_room():
         detail = _("One socket follows at most %(limit)d threads.") % {"limit": MAX_SUBSCRIPTIONS}
         reader.tell(refusal(Invalid(detail, code="TOO_MANY_SUBSCRIPTIONS"), thread_id))
 

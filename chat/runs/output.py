@@ -7,6 +7,7 @@ from uuid import UUID
 from chat.threads.events import Change, MessageReset, PartSet, TextDelta
 from chat.threads.parts import Part, ReasoningPart, StatusPart, TextPart
 
+DELTA_CHARACTERS = 16_384
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -78,5 +79,7 @@ class Output:
             text = storable("".join(self._pieces))
             self._pieces.clear()
             self.characters += len(text)
-            delta = TextDelta(message_id=self.message_id, part=self.parts - 1, text=text)
-            self._changes.append(delta.model_dump_json())
+            for start in range(0, len(text), DELTA_CHARACTERS):
+                piece = text[start : start + DELTA_CHARACTERS]
+                delta = TextDelta(message_id=self.message_id, part=self.parts - 1, text=piece)
+                self._changes.append(delta.model_dump_json())

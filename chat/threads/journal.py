@@ -16,7 +16,7 @@ from chat.threads.models import Message, Thread
 from tenants.database import query
 
 KEEP_EVENTS_FOR = timedelta(hours=24)
-PAGE_EVENTS = 500
+PAGE_EVENTS, PAGE_BYTES = 500, 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,21 @@ def addressed(thread_id: object, seq: int, change: str) -> str:
     return f'{{"thread_id":"{thread_id}","seq":{seq},{change[1:]}'
 
 
+_BACKLOG = """
+SELECT seq, change FROM (
+    SELECT *, sum(octet_length(change)) OVER (ORDER BY seq) - octet_length(change) AS bytes_before
+    FROM (SELECT * FROM chat_event WHERE thread_id = %s AND seq > %s ORDER BY seq LIMIT %s) page
+) sized WHERE bytes_before < %s ORDER BY seq
+"""
+
+
 def backlog(thread: Thread, after: int) -> list[str] | None:
     """A page of the changes that follow a cursor, or None if that cursor cannot be served."""
     if not thread.pruned <= after <= thread.head:
         return None
     if after == thread.head:
         return []
-    rows = query(
-        "SELECT seq, change FROM chat_event WHERE thread_id = %s AND seq > %s ORDER BY 1 LIMIT %s",
-        [thread.id, after, PAGE_EVENTS],
-    )
+    rows = query(_BACKLOG, [thread.id, after, PAGE_EVENTS, PAGE_BYTES])
     # It may have been pruned since the thread was read.
     return [change for _, change in rows] if rows and rows[0][0] == after + 1 else None
 
