@@ -59,6 +59,7 @@ class CheckedAdmin(ManagedAdmin):
     prepopulated_fields = {"slug": ("name",)}
     change_form_outer_before_template = "providers/facts.html"
     list_before_template = "providers/shortcut.html"
+    stay_after_adding = True
     button: Any
 
     def check_row(self, actor: Actor, row: Any) -> None:
@@ -88,11 +89,6 @@ class CheckedAdmin(ManagedAdmin):
             context |= self.facts(row) | {"check_url": self.url("check", row.pk)}
             context |= {"button": self.button, "problem": row.problem()}
         return super().render_change_form(request, context, **kwargs)
-
-    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
-        """Stays on the new row, where the next step is to check it."""
-        response = super().response_add(request, obj, post_url_continue)
-        return redirect(self.url("change", obj.pk)) if "_save" in request.POST else response
 
 
 @admin.register(Provider, site=site)

@@ -1,6 +1,5 @@
 """Anthropic's Messages protocol."""
 
-from collections.abc import Hashable
 from typing import Any
 
 from anthropic import AsyncAnthropic, Omit
@@ -9,7 +8,7 @@ from pydantic_ai.providers.anthropic import AnthropicProvider
 
 from providers.target import Target
 from providers.wire.attempt import Client
-from providers.wire.tap import Dialect, Json
+from providers.wire.tap import Dialect, Json, MoreText
 from providers.wire.transport import NO_KEY, http_client
 
 TEXT_FIELDS = {"text_delta": "text", "thinking_delta": "thinking"}
@@ -32,7 +31,7 @@ def connect(target: Target) -> Client:
 
 
 class Messages(Dialect):
-    def more_text(self, event: Json) -> tuple[Hashable, str] | None:
+    def more_text(self, event: Json) -> MoreText | None:
         if event["type"] == "content_block_delta" and (
             name := TEXT_FIELDS.get(event["delta"]["type"])
         ):

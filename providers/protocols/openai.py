@@ -1,6 +1,5 @@
 """OpenAI's chat and Responses protocols, also as spoken by Azure, Ollama and compatible servers."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import orjson
@@ -24,7 +23,7 @@ from yarl import URL
 from providers.history import is_json_object
 from providers.target import Protocol, Target
 from providers.wire.attempt import Client
-from providers.wire.tap import Dialect, Json
+from providers.wire.tap import Dialect, Json, MoreText
 from providers.wire.transport import NO_KEY, http_client
 
 # Those that want their reasoning back in a way of their own.
@@ -85,7 +84,7 @@ def connect(target: Target) -> Client:
 
 
 class Responses(Dialect):
-    def more_text(self, event: Json) -> tuple[Hashable, str] | None:
+    def more_text(self, event: Json) -> MoreText | None:
         if (
             event["type"] == "response.output_text.delta"
             and event["delta"]
@@ -107,7 +106,7 @@ class Chat(Dialect):
     def __init__(self) -> None:
         self.calls: list[PartialCall] = []
 
-    def more_text(self, event: Json) -> tuple[Hashable, str] | None:
+    def more_text(self, event: Json) -> MoreText | None:
         choices = event.get("choices")
         if (
             not choices

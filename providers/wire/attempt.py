@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass
-from functools import partial
 
 from pydantic_ai import direct, exceptions
 from pydantic_ai.messages import ModelResponse
@@ -23,7 +22,7 @@ from providers.exchange import Exchange, exchange_with
 from providers.target import Target
 from providers.wire.answer import Answer
 from providers.wire.messages import messages_of, parameters_of, replay_of
-from providers.wire.tap import Dialect, tapped
+from providers.wire.tap import Dialect, Tap
 from providers.wire.transport import Call, current_call
 
 logger = logging.getLogger(__name__)
@@ -59,7 +58,7 @@ class Attempt:
 
     async def run(self) -> Reply:
         async with exchange_with(self.target) as exchange:
-            events = partial(tapped, exchange, self.client.dialect(), self.answer)
+            events = Tap(exchange, self.client.dialect(), self.answer).events
             token = current_call.set(Call(exchange, events if self.target.streams else None))
             try:
                 response = await self._request()

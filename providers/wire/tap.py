@@ -5,7 +5,9 @@ the last. So if a plain piece came out of it unchanged, it is holding nothing ba
 the next plain piece on that channel in the same way.
 """
 
+import asyncio
 import re
+from collections import deque
 from collections.abc import AsyncIterator, Hashable
 from typing import Any
 
@@ -15,6 +17,7 @@ from providers.exchange import Exchange
 from providers.wire.answer import Answer, Writer
 
 Json = dict[str, Any]
+MoreText = tuple[Hashable, str]
 
 # What may begin a think tag, or belong to a special token that pydantic-ai has escaped.
 find_markup = re.compile("[<\\[\\]◁\u200b-\u200d\u2060\ufeff]").search
@@ -23,7 +26,7 @@ find_markup = re.compile("[<\\[\\]◁\u200b-\u200d\u2060\ufeff]").search
 class Dialect:
     """How one protocol's events look. One is made for each stream."""
 
-    def more_text(self, event: Json) -> tuple[Hashable, str] | None:
+    def more_text(self, event: Json) -> MoreText | None:
         """The channel and the piece, if the event holds nothing else."""
         return None
 
@@ -32,49 +35,67 @@ class Dialect:
         return None
 
 
-async def tapped(exchange: Exchange, dialect: Dialect, answer: Answer) -> AsyncIterator[bytes]:
-    """The server-sent events that pydantic-ai still has to read."""
-    open_channel: Hashable = None
-    write: Writer | None = None
-    unfinished = bytearray()
-    more = True
-    while more:
-        data = await exchange.read()
-        if not data:
-            more, data = False, b"\n\n"
-        if b"\r" in data:
-            data = data.replace(b"\r", b"")
-        if unfinished:
-            searched = len(unfinished) - 1
-            unfinished += data
-            if unfinished.find(b"\n\n", searched) < 0:
-                exchange.check_size(len(unfinished))
-                continue
-            data = bytes(unfinished)
-            unfinished.clear()
-        blocks = data.split(b"\n\n")
-        unfinished += blocks.pop()
+class Tap:
+    def __init__(self, exchange: Exchange, dialect: Dialect, answer: Answer) -> None:
+        self._exchange, self._dialect, self._answer = exchange, dialect, answer
+        self._blocks: deque[bytes] = deque()
+        self._unfinished = bytearray()
+        self._ended = False
 
-        for block in blocks:
+    async def events(self) -> AsyncIterator[bytes]:
+        """The server-sent events that pydantic-ai still has to read."""
+        channel: Hashable = None
+        write: Writer | None = None
+        while True:
+            reading = self._read_on(channel, write)
+            # In a task of its own, a token wakes two coroutines rather than the SDK's twenty.
+            untapped = await (asyncio.create_task(reading) if write else reading)
+            if untapped is None:
+                return
+            block, text = untapped
+            self._answer.latest = write = None
+            yield block + b"\n\n"
+            latest = self._answer.latest
+            if text and latest and latest[0] == text[1] and not text[1].isspace():
+                channel, write = text[0], latest[1]
+
+    async def _read_on(
+        self, channel: Hashable, write: Writer | None
+    ) -> tuple[bytes, MoreText | None] | None:
+        """Writes plain text on the open channel, and returns the first event that is not that."""
+        blocks = self._blocks
+        while blocks or not self._ended:
+            if not blocks:
+                self._split(await self._exchange.read())
+                continue
+            block = blocks.popleft()
             head, _, payload = block.partition(b"data:")
             try:
                 event = orjson.loads(payload)
-                found = dialect.more_text(event)
-                mended = None if found else dialect.mend(event)
+                text = self._dialect.more_text(event)
+                if not text and (mended := self._dialect.mend(event)):
+                    block = b"\n\n".join(head + b"data: " + orjson.dumps(each) for each in mended)
             except (ValueError, LookupError, TypeError, AttributeError):
-                found = mended = (
-                    None  # A comment, [DONE] or something malformed: the SDK knows what to do.
-                )
-            if found and find_markup(found[1]):
-                found = None
-            if found and write and found[0] == open_channel:
-                write(found[1])
-                continue
-
-            answer.latest = write = None
-            if mended:
-                yield b"".join(head + b"data: " + orjson.dumps(each) + b"\n\n" for each in mended)
+                text = None  # A comment, [DONE] or something malformed: the SDK knows what to do.
+            if text and find_markup(text[1]):
+                text = None
+            if text and write and text[0] == channel:
+                write(text[1])
             elif block:
-                yield block + b"\n\n"
-            if found and answer.latest and answer.latest[0] == found[1] and not found[1].isspace():
-                open_channel, write = found[0], answer.latest[1]
+                return block, text
+        return None
+
+    def _split(self, data: bytes) -> None:
+        if not data:
+            self._ended, data = True, b"\n\n"
+        data = data.replace(b"\r", b"")
+        if unfinished := self._unfinished:
+            searched = len(unfinished) - 1
+            unfinished += data
+            if unfinished.find(b"\n\n", searched) < 0:
+                self._exchange.check_size(len(unfinished))
+                return
+            data = bytes(unfinished)
+            unfinished.clear()
+        self._blocks.extend(data.split(b"\n\n"))
+        unfinished += self._blocks.pop()
