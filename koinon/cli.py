@@ -128,6 +128,13 @@ def stop() -> None:
     services.tidy(home)
 
 
+@commands.command("help", hidden=True)
+@click.pass_context
+def show_help(context: click.Context) -> None:
+    """Django sends people here after an unknown command."""
+    click.echo(context.find_root().get_help())
+
+
 @commands.command(hidden=True)
 def tidy() -> None:
     """Stop what a killed command left running."""

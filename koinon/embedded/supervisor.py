@@ -25,6 +25,8 @@ TICK_SECONDS = 0.25
 STEADY_SECONDS = 10
 LONGEST_PAUSE_SECONDS = 30
 SLOW_START_SECONDS = 60
+# Each worker would say it in eight lines, naming an option that `serve` does not have.
+ROOT_WARNING = "ignore:You're running the worker with superuser privileges"
 
 
 def serve(home: Home, host: str, port: int, *, builtin_model: bool) -> None:
@@ -36,6 +38,7 @@ def serve(home: Home, host: str, port: int, *, builtin_model: bool) -> None:
             stack.enter_context(_sole_supervisor(home))
             listener = stack.enter_context(_listen(host, port))
             say(f"Starting Koinon, with its data in {home.path}")
+            _advise(listener)
             home.record_addresses(
                 listen_url=_url_of(listener),
                 builtin_model_url=f"http://127.0.0.1:{free_port()}" if builtin_model else None,
@@ -97,6 +100,14 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
+def _advise(listener: socket.socket) -> None:
+    if os.geteuid() == 0:
+        say("Running as root. For real use, give Koinon a user of its own.")
+    local = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    if not local and not os.environ.get("KOINON_PUBLIC_URL"):
+        say("Set KOINON_PUBLIC_URL to the address that people will use, so that links are right.")
+
+
 def _url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     address = ipaddress.ip_address(host)
@@ -112,7 +123,17 @@ def _own_processes(home: Home, host: str, listener: socket.socket) -> list[Child
     web = [sys.executable, "-m", "koinon.server", "--host", host, "--port", str(port)]
 
     def worker(queue: str, *pool: str) -> Child:
-        celery = [sys.executable, "-m", "celery", "--quiet", "-A", "koinon", "worker"]
+        celery = [
+            sys.executable,
+            "-W",
+            ROOT_WARNING,
+            "-m",
+            "celery",
+            "--quiet",
+            "-A",
+            "koinon",
+            "worker",
+        ]
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         return Child(home, queue, [*celery, "-Q", queue, "-n", f"{queue}@%h", *pool, *alone])
 

@@ -123,6 +123,7 @@ def test_the_life_of_an_installation(tmp_path, refusing_server):
         eventually(lambda: not survivors(second_family))
     assert "Traceback" not in offline.log.read_text()
     assert "ERROR" not in offline.log.read_text()
+    assert "SecurityWarning" not in offline.log.read_text()
 
 
 def test_dead_children_come_back_and_a_killed_supervisor_leaves_none(tmp_path):
