@@ -22,7 +22,7 @@ lint: .venv/.installed-dev web/node_modules/.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	cd web && npm run check
 
 .venv/.installed: pyproject.toml requirements.txt
