@@ -1,0 +1,65 @@
+"""A branch as a Markdown file, which fetches nothing when it is opened."""
+
+import re
+from html import unescape
+
+from django.template.loader import render_to_string
+from django.utils.html import strip_tags
+
+from chat.exports.documents import ExportedThread
+from chat.markup.markdown import parser
+from chat.templatetags.transcript import template_of
+from chat.threads.parts import Part, ReasoningPart, TextPart
+
+# A code span, which is left alone; or the start of an image or of an HTML tag.
+_LIVE = re.compile(
+    r"(`{1,9})[^`]{1,2000}\1|(?<!\\)!(?=\[)|(?<!\\)<(?=[a-zA-Z][\w-]{0,40}(?:/?>|[\s/][^<>]{0,2000}>))"
+)
+
+
+def to_markdown(document: ExportedThread) -> str:
+    blocks = [f"# {_inert(document.title)}"]
+    for message in document.messages:
+        context = {"message": message, "assistant_name": document.assistant_name}
+        blocks.append(f"## {_words('chat/speaker.html', context)}")
+        blocks += map(_part, message.parts)
+        blocks.append(_quoted(_words("chat/outcome.html", context)))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _part(part: Part) -> str:
+    """Text is Markdown already. Any other part is quoted in the words of its template."""
+    if isinstance(part, TextPart):
+        return _inert(part.text)
+    if isinstance(part, ReasoningPart):
+        label = _words(template_of(part), {"part": ReasoningPart()})
+        return _quoted(f"**{label}**\n\n{_inert(part.text)}")
+    return _quoted(_words(template_of(part), {"part": part}))
+
+
+def _words(template: str, context: dict[str, object]) -> str:
+    text = unescape(strip_tags(render_to_string(template, context | {"printing": True})))
+    return _inert("\n".join(line.strip() for line in text.splitlines() if line.strip()))
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
+def _inert(text: str) -> str:
+    """Images become links and HTML becomes text. A fence that was left open is closed."""
+    lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text.rstrip() + "\n\n.")
+    closing, start, pieces = "", 0, []
+    for token in parser.parse("".join(lines)):
+        if token.type in ("fence", "code_block", "maths") and token.map:
+            first, end = token.map
+            pieces += [_LIVE.sub(_disarm, "".join(lines[start:first])), *lines[first:end]]
+            start = end
+            if token.type == "fence" and end == len(lines):  # It ran on to the added full stop.
+                closing = f"\n{token.markup}"
+    pieces.append(_LIVE.sub(_disarm, "".join(lines[start:])))
+    return "".join(pieces).removesuffix("\n\n.") + closing
+
+
+def _disarm(found: re.Match[str]) -> str:
+    return {"!": "\\!", "<": "\\<"}.get(found[0], found[0])
