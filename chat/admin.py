@@ -1,3 +1,5 @@
 """Where Django looks for the app's admin pages."""
 
-import chat.agents.admin  # noqa: F401
+import chat.agents.admin
+import chat.branding.admin
+import chat.sharing.admin  # noqa: F401

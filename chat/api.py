@@ -1,8 +1,17 @@
 """The app's REST routes."""
 
 from chat.agents import api as agents
+from chat.branding import api as branding
 from chat.live import api as live
 from chat.runs import api as runs
+from chat.sharing import api as sharing
 from chat.sidebar import api as sidebar
 
-routes = [*agents.routes, *sidebar.routes, *runs.routes, *live.routes]
+routes = [
+    *agents.routes,
+    *sidebar.routes,
+    *runs.routes,
+    *live.routes,
+    *sharing.routes,
+    *branding.routes,
+]

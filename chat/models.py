@@ -1,5 +1,8 @@
 """Django looks here; the models live with their subjects."""
 
 from chat.agents import models as agents  # noqa: F401
+from chat.branding import models as branding  # noqa: F401
 from chat.runs import models as runs  # noqa: F401
+from chat.sharing import models as sharing  # noqa: F401
+from chat.sidebar.search import models as search  # noqa: F401
 from chat.threads import models as threads  # noqa: F401

@@ -17,8 +17,7 @@ from chat.agents.models import Agent, Assistant, Experience
 from chat.agents.readiness import checklist
 from chat.agents.services import assistant_of, set_default_agent
 from tenants.actor import Actor
-from tenants.admin import ManagedAdmin, ManagedForm, Section, site
-from tenants.errors import NotFound
+from tenants.admin import ManagedAdmin, ManagedForm, Section, SingleRowAdmin, site
 from tenants.models import Member
 from tenants.rows import Rows
 
@@ -101,34 +100,19 @@ class _AssistantForm(ManagedForm):
 
 
 @admin.register(Assistant, site=site)
-class AssistantAdmin(ManagedAdmin):
-    """One form in place of a list, since an organisation has one such row."""
-
+class AssistantAdmin(SingleRowAdmin):
     section, icon, position, title = CHAT, "chat", 10, _("Assistant")
     form = _AssistantForm
     fields = ("default_agent", "last_set")
     readonly_fields = ("last_set",)
     change_form_outer_before_template = "admin/chat/assistant.html"
 
-    def has_module_permission(self, request: HttpRequest) -> bool:
-        return self.actor(request).can(self.permission)  # In the whole organisation.
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
-        assistant = assistant_of(self.actor(request))
-        if object_id not in ("current", str(assistant.id)):
-            raise NotFound
-        return assistant
+    def row_of(self, actor: Actor) -> Assistant:
+        return assistant_of(actor)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         agent = assistant_of(self.actor(request)).default_agent
-        context = {"problem": agent and agent.problem(), "show_save_and_continue": False}
-        return self.changeform_view(request, "current", extra_context=context)
+        return super().changelist_view(request, {"problem": agent and agent.problem()})
 
     @display(description=_("last set"))
     def last_set(self, assistant: Assistant) -> Any:

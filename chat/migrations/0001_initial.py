@@ -2,6 +2,8 @@ import datetime
 import uuid
 
 import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
+import django.contrib.postgres.search
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
@@ -187,6 +189,70 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "assistant",
                 "verbose_name_plural": "assistant settings",
+            },
+        ),
+        migrations.CreateModel(
+            name="Branding",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(default=0, editable=False, verbose_name="revision"),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="changed")),
+                (
+                    "name",
+                    models.CharField(
+                        blank=True,
+                        help_text="As the chat shows it. Leave empty for the name that it was set up with.",
+                        max_length=200,
+                        verbose_name="organisation's name",
+                    ),
+                ),
+                (
+                    "assistant_name",
+                    models.CharField(
+                        blank=True,
+                        help_text="What standard chat is called. Leave empty for “Assistant”.",
+                        max_length=60,
+                        verbose_name="assistant's name",
+                    ),
+                ),
+                (
+                    "accent",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as #0b6e63. It is made darker or lighter where text would be hard to read.",
+                        max_length=7,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A#[0-9a-fA-F]{6}\\Z", "Write the colour as in #0b6e63."
+                            )
+                        ],
+                        verbose_name="accent colour",
+                    ),
+                ),
+                ("picture", models.BinaryField(default=bytes)),
+                ("logo_digest", models.CharField(blank=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "branding",
+                "verbose_name_plural": "branding",
             },
         ),
         migrations.CreateModel(
@@ -388,6 +454,82 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Rating",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("value", models.CharField(choices=[("up", "Good"), ("down", "Bad")])),
+                ("agent_id", models.UUIDField()),
+                ("model_id", models.UUIDField()),
+                ("experience_id", models.UUIDField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Feedback",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("space_id", models.UUIDField()),
+                (
+                    "value",
+                    models.CharField(
+                        choices=[("up", "Good"), ("down", "Bad")], verbose_name="rating"
+                    ),
+                ),
+                ("comment", models.TextField(blank=True, verbose_name="comment")),
+                ("question", models.TextField(verbose_name="question")),
+                ("answer", models.TextField(blank=True, verbose_name="answer")),
+                ("agent", models.CharField(verbose_name="agent")),
+                ("model", models.CharField(verbose_name="model")),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="sent"),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "rating",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feedback",
+                        to="chat.rating",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "feedback",
+                "verbose_name_plural": "feedback",
+            },
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -527,11 +669,88 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Share",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("title", models.CharField(max_length=200)),
+                ("messages", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("members", models.ManyToManyField(related_name="+", to="tenants.member")),
+                ("teams", models.ManyToManyField(related_name="+", to="tenants.team")),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "thread",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="shares",
+                        to="chat.thread",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="SearchEntry",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("owner_id", models.UUIDField()),
+                ("space_id", models.UUIDField()),
+                ("created_at", models.DateTimeField()),
+                ("terms", django.contrib.postgres.search.SearchVectorField(null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "thread",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="chat.thread",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="run",
             name="thread",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="chat.thread"
+            ),
+        ),
+        migrations.AddField(
+            model_name="rating",
+            name="thread",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chat.thread"
             ),
         ),
         migrations.CreateModel(
@@ -623,6 +842,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("tenant",), name="one_assistant"),
         ),
         migrations.AddConstraint(
+            model_name="branding",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_branding"),
+        ),
+        migrations.AddConstraint(
             model_name="experience",
             constraint=models.UniqueConstraint(
                 fields=("tenant", "slug"), name="chat_experience_slug"
@@ -648,6 +871,31 @@ class Migration(migrations.Migration):
                 condition=models.Q(("folded__gt", models.F("pruned"))),
                 fields=["updated_at"],
                 name="thread_to_prune",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="searchentry",
+            index=models.Index(
+                condition=models.Q(("terms", None)),
+                fields=["owner_id", "space_id"],
+                name="search_waiting",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="searchentry",
+            index=models.Index(
+                condition=models.Q(("terms__isnull", False)),
+                fields=["owner_id", "space_id", "-created_at"],
+                name="search_recent",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="searchentry",
+            index=django.contrib.postgres.indexes.GinIndex(
+                condition=models.Q(("terms__isnull", False)),
+                fields=["terms"],
+                gin_pending_list_limit=128,
+                name="search_terms",
             ),
         ),
         migrations.AddIndex(

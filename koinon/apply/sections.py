@@ -12,6 +12,7 @@ from rest_framework import serializers
 
 from chat.agents.models import Agent
 from chat.agents.services import set_default_agent
+from chat.branding.services import BrandingChange, change_branding
 from tenants import configuration, hooks
 from tenants.actor import Actor, command_line
 from tenants.api.problems import as_error
@@ -51,7 +52,7 @@ class _TenantSerializer(Strict):
 @transaction.atomic
 def apply(document: Any) -> list[str]:
     """Returns a line for each thing that changed. What the document leaves out stays as it is."""
-    known = ["tenant", *SECTIONS, "default_agent"]
+    known = ["tenant", *SECTIONS, "default_agent", "branding"]
     if not isinstance(document, Mapping) or "tenant" not in document:
         raise Invalid(_("The file must name its organisation, as in `tenant: {slug: acme}`."))
     for name in document.keys() - set(known):
@@ -82,6 +83,9 @@ def apply(document: Any) -> list[str]:
         if "default_agent" in document:
             with _at("default_agent"):
                 _apply_default_agent(actor.refreshed(), document["default_agent"])
+        if "branding" in document:
+            with _at("branding"):
+                change_branding(actor, BrandingChange.read(document["branding"]))
     return [f"{change.action} {change.label}".strip() for change in changes]
 
 

@@ -1,6 +1,6 @@
 """The admin site, the base classes that every app's admin uses, and the pages for people."""
 
-from tenants.admin.base import ManagedAdmin, TenantAdmin
+from tenants.admin.base import ManagedAdmin, SingleRowAdmin, TenantAdmin
 from tenants.admin.forms import ManagedForm
 from tenants.admin.people import ORGANISATION, PEOPLE
 from tenants.admin.sites import Section, site
@@ -11,6 +11,7 @@ __all__ = [
     "ManagedAdmin",
     "ManagedForm",
     "Section",
+    "SingleRowAdmin",
     "TenantAdmin",
     "site",
 ]

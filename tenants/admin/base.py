@@ -16,7 +16,7 @@ from tenants import configuration
 from tenants.actor import Actor
 from tenants.admin.forms import ManagedForm, teams_field
 from tenants.admin.sites import Section
-from tenants.errors import KoinonError
+from tenants.errors import KoinonError, NotFound
 from tenants.roles import Permission
 from tenants.rows import Configuration, Granted, Managed, Rows
 from tenants.sessions import current_actor
@@ -223,3 +223,29 @@ class ManagedAdmin(TenantAdmin):
     def _refuse(self, request: HttpRequest, error: KoinonError) -> HttpResponse:
         self.message_user(request, error.detail, messages.ERROR)
         return redirect(self.url("changelist"))
+
+
+class SingleRowAdmin(ManagedAdmin):
+    """One form in place of a list, where an organisation has one such row."""
+
+    def row_of(self, actor: Actor) -> Managed:
+        raise NotImplementedError
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.actor(request).can(self.permission)  # In the whole organisation.
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        row = self.row_of(self.actor(request))
+        if object_id not in ("current", str(row.id)):
+            raise NotFound
+        return row
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        context = {"show_save_and_continue": False, **(extra_context or {})}
+        return self.changeform_view(request, "current", extra_context=context)

@@ -1,9 +1,14 @@
 """An agent, an experience and an answered thread, for the isolation walk."""
 
+from chat.sharing.models import Feedback
 from chat.threads.models import Thread
 from tests.fixtures.waiting import eventually
 
-BODIES = {"chat/threads/<id>/runs": {"client_request_id": "walk", "text": "Hello"}}
+BODIES = {
+    "chat/threads/<id>/runs": {"client_request_id": "walk", "text": "Hello"},
+    "chat/ratings/<id>": {"value": "up", "send_to_operators": True},
+}
+SHARED = [Feedback]
 
 
 def subscribe(sample):
@@ -26,3 +31,17 @@ def furnish(sample):
     api, question = sample.owner.api, {"client_request_id": "1", "text": sample.private_text}
     run = api.post("chat/threads", json={"question": question}).json()["run"]
     eventually(lambda: api.get(f"chat/runs/{run['id']}").json()["state"] == "completed")
+
+    private = {"instructions": sample.private_text}
+    api.post("chat/folders", json={"name": sample.private_text, **private}).raise_for_status()
+    api.patch("chat/preferences", json=private).raise_for_status()
+    api.patch("chat/branding", json={"name": sample.shared_text}).raise_for_status()
+    reader = str(sample.organisation.member().id)
+    share = {"thread_id": run["thread_id"], "member_ids": [reader]}
+    api.post("chat/shares", json=share).raise_for_status()
+
+    # Operators get the one exchange that was sent to them, and nothing else of its thread.
+    question = {"client_request_id": "2", "text": sample.shared_text}
+    run = api.post(f"chat/threads/{run['thread_id']}/runs", json=question).json()
+    rating = {"value": "down", "send_to_operators": True, "comment": sample.shared_text}
+    eventually(lambda: api.put(f"chat/ratings/{run['message_id']}", json=rating).is_success)

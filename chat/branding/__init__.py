@@ -1,0 +1,1 @@
+"""How an organisation's chat looks, and what its assistant is called."""

@@ -1,0 +1,1 @@
+"""What people pass on from a thread: copies for colleagues, and ratings."""

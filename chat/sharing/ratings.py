@@ -1,0 +1,88 @@
+"""Rating a reply, and sending the exchange to operators if the person asks for that."""
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from chat.runs.models import Run
+from chat.sharing.models import Feedback, Rating, Verdict
+from chat.sidebar.branches import leading_to
+from chat.sidebar.fields import Note
+from chat.threads.events import ACTIVE
+from chat.threads.models import Message, Thread
+from chat.threads.parts import PARTS, text_of
+from chat.threads.services import own_thread
+from tenants.actor import Actor
+from tenants.api.bodies import Body
+from tenants.errors import Conflict, Invalid
+
+MAX_CONTINUATIONS = 100
+
+
+class NewRating(Body):
+    value: Verdict
+    send_to_operators: bool = Field(False, description="The comment, the question and the reply.")
+    comment: Note = Field("", description="Needs `send_to_operators`.")
+
+
+@transaction.atomic
+def rate(actor: Actor, message_id: object, given: NewRating) -> Rating:
+    """Replaces an earlier rating, and whatever was sent with it."""
+    if given.comment.strip() and not given.send_to_operators:
+        raise Invalid.field("comment", _("A comment is kept only if you send it to operators."))
+    reply = Message.objects.visible_to(actor).get_or_not_found(message_id)
+    thread = own_thread(actor, reply.thread_id, lock=True)
+    if not reply.run_id:
+        raise Invalid(_("Only a reply can be rated."))
+    require_finished(reply)
+    run = Run.objects.of(actor.tenant_id).get(id=reply.run_id)
+    ratings = Rating.objects.of(actor.tenant_id)
+    ratings.filter(id=reply.id).delete()
+    rating = ratings.create(
+        id=reply.id,
+        tenant_id=actor.tenant_id,
+        thread=thread,
+        value=given.value,
+        agent_id=run.agent_id,
+        model_id=run.model_id,
+        experience_id=run.experience_id,
+    )
+    if given.send_to_operators:
+        question, answer = _exchange(thread, reply)
+        Feedback(
+            tenant_id=actor.tenant_id,
+            rating=rating,
+            space_id=thread.space_id,
+            value=given.value,
+            comment=given.comment.strip(),
+            question=question,
+            answer=answer,
+            agent=reply.answerer["agent"],
+            model=reply.answerer["model"],
+        ).save()
+    return rating
+
+
+@transaction.atomic
+def withdraw(actor: Actor, message_id: object) -> None:
+    rating = Rating.objects.visible_to(actor).get_or_not_found(message_id)
+    own_thread(actor, rating.thread_id, lock=True)
+    rating.delete()
+
+
+def require_finished(message: Message) -> None:
+    if message.state in ACTIVE:
+        raise Conflict(
+            _("This thread is still answering. Wait for it, or stop it."), code="THREAD_BUSY"
+        )
+
+
+def _exchange(thread: Thread, reply: Message) -> tuple[str, str]:
+    """The question, and the reply with any that it continues."""
+    answer: list[str] = []
+    for row in reversed(leading_to(thread, reply.id, MAX_CONTINUATIONS)):
+        text = text_of(PARTS.validate_python(row.parts))
+        if row.role == "user":
+            return text, "\n\n".join(answer)
+        answer.insert(0, text)
+    return "", "\n\n".join(answer)

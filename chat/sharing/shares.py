@@ -1,0 +1,128 @@
+"""Sharing a read-only copy of a branch with colleagues."""
+
+from typing import Literal, Self
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from chat.sharing.models import Share
+from chat.sharing.ratings import require_finished
+from chat.sidebar.branches import leading_to
+from chat.threads import events
+from chat.threads.models import owned_by
+from chat.threads.parts import ReasoningPart
+from chat.threads.services import own_thread
+from tenants import hooks
+from tenants.actor import Actor
+from tenants.api.bodies import Body, Shown
+from tenants.errors import Forbidden, Invalid
+from tenants.models import Member, SpaceRole, Team
+from tenants.roles import Permission
+from tenants.rows import Rows
+
+SUGGESTIONS = 10  # of each kind
+
+
+class NewShare(Body):
+    thread_id: UUID
+    message_id: UUID | None = Field(None, description="Where the copy ends. Left out, the latest.")
+    member_ids: list[UUID] = Field([], max_length=200)
+    team_ids: list[UUID] = Field([], max_length=200)
+
+
+class ShareFilter(Body):
+    mine: bool = Field(False, description="Those that you made, not those that you were given.")
+    thread_id: UUID | None = Field(None, description="Those that you made of this thread.")
+
+
+class Colleague(Shown):
+    kind: Literal["member", "team"]
+    id: UUID
+    name: str
+    email: str = ""
+
+    @classmethod
+    def of(cls, row: Member | Team) -> Self:
+        if isinstance(row, Team):
+            return cls(kind="team", id=row.id, name=str(row))
+        return cls(kind="member", id=row.id, name=row.user.get_full_name(), email=row.user.email)
+
+
+def find_colleagues(actor: Actor, words: str) -> list[Colleague]:
+    actor.require(Permission.CHAT_USE)
+    members, teams = _members(actor).order_by("user__name", "user__email"), _teams(actor)
+    for word in words.split()[:5]:
+        members = members.filter(Q(user__name__icontains=word) | Q(user__email__icontains=word))
+        teams = teams.filter(name__icontains=word)
+    found: list[Member | Team] = [*teams.order_by("name")[:SUGGESTIONS], *members[:SUGGESTIONS]]
+    return [Colleague.of(row) for row in found]
+
+
+def _members(actor: Actor) -> Rows[Member]:
+    """The others who have a role in the actor's space."""
+    roles = SpaceRole.objects.of(actor.tenant_id).filter(
+        space_id__in=actor.spaces.lineage(actor.space_id)
+    )
+    here = ~Q(role="") | Q(id__in=roles.values("member_id"))
+    members = Member.objects.of(actor.tenant_id).filter(here, ~Q(id=actor.member_id))
+    return members.filter(is_active=True).select_related("user")
+
+
+def _teams(actor: Actor) -> Rows[Team]:
+    here = Q(space_id__in=actor.spaces.lineage(actor.space_id))
+    return Team.objects.of(actor.tenant_id).filter(here | Q(group_id__in=actor.group_ids))
+
+
+@transaction.atomic
+def share(actor: Actor, wanted: NewShare) -> Share:
+    thread = own_thread(actor, wanted.thread_id, lock=True)
+    if not (wanted.member_ids or wanted.team_ids):
+        raise Invalid(_("Name at least one colleague or team."))
+    if not (last := wanted.message_id or thread.latest_message_id):
+        raise Invalid(_("This thread has no messages yet."), code="EMPTY_THREAD")
+    there = actor.acting_in(thread.space_id)
+    for name, rows in (("member_ids", _members(there)), ("team_ids", _teams(there))):
+        ids = set(getattr(wanted, name))
+        if rows.filter(id__in=ids).count() < len(ids):
+            raise Invalid.field(name, _("One of these does not exist, or is not in this space."))
+    branch = leading_to(thread, last)
+    require_finished(branch[-1])
+    messages = [events.Message.model_validate(row) for row in branch]
+    for message in messages:
+        message.parts = [part for part in message.parts if not isinstance(part, ReasoningPart)]
+    copy = Share(tenant_id=actor.tenant_id, thread=thread, title=thread.title)
+    copy.messages = [message.model_dump(mode="json") for message in messages]
+    copy.save()
+    copy.members.add(*wanted.member_ids)
+    copy.teams.add(*wanted.team_ids)
+    recipients = wanted.model_dump(mode="json", include={"member_ids", "team_ids"})
+    hooks.changed(hooks.Change(actor, "share.created", str(copy.id), after=recipients))
+    return copy
+
+
+def shares_of(actor: Actor, wanted: ShareFilter) -> Rows[Share]:
+    rows = Share.objects.of(actor.tenant_id).select_related("thread__owner__user").defer("messages")
+    if wanted.thread_id:
+        rows = rows.filter(thread_id=wanted.thread_id)
+    elif not wanted.mine:
+        return rows.filter(Share.received(actor)).exclude(thread__owner_id=actor.member_id)
+    return rows.filter(owned_by(actor, "thread__")).prefetch_related("members__user", "teams")
+
+
+def read_share(actor: Actor, share_id: object) -> tuple[Share, list[events.Message]]:
+    """The one way to a copy's messages, and so the place to decide which a reader may see."""
+    rows = Share.objects.visible_to(actor).select_related("thread__owner__user")
+    copy = rows.get_or_not_found(share_id)
+    return copy, [events.Message.model_validate(message) for message in copy.messages]
+
+
+@transaction.atomic
+def revoke(actor: Actor, share_id: object) -> None:
+    copy = Share.objects.visible_to(actor).defer("messages").get_or_not_found(share_id)
+    if copy.thread.owner_id != actor.member_id:
+        raise Forbidden(_("Only the person who shared this can revoke it."))
+    hooks.changed(hooks.Change(actor, "share.revoked", str(copy.id)))
+    copy.delete()

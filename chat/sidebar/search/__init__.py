@@ -1,0 +1,1 @@
+"""Full-text search over a person's own titles and messages."""

@@ -1,0 +1,79 @@
+"""Asks a thread's own model for a title. Nothing is saved."""
+
+import asyncio
+import re
+import threading
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from chat.agents.plans import plan_for
+from chat.sidebar.branches import leading_to
+from chat.threads.parts import PARTS, text_of
+from chat.threads.services import own_thread, title_from
+from providers import gateway
+from providers.conversation import Prompt, Question
+from tenants import outbound
+from tenants.actor import Actor
+from tenants.errors import Conflict, KoinonError
+
+WAIT_SECONDS = 20
+MESSAGES = 6
+MESSAGE_CHARACTERS = 500
+OUTPUT_TOKENS = 1024  # A reasoning model thinks before its few words.
+
+_INSTRUCTIONS = (
+    "Write a title of at most six words for the conversation that you are given, in the language "
+    "of that conversation. Do not answer it. Reply with the title alone."
+)
+_LABEL = re.compile(r"^\W*(title|título)\W*:", re.IGNORECASE)
+# A proposal holds one of the few threads that serve requests, so most are kept for other work.
+_turns = threading.BoundedSemaphore(4)
+
+
+class Busy(KoinonError):
+    code = "TITLES_BUSY"
+    status = 429
+    default_detail = gettext_lazy("Many titles are being written. Try again in a moment.")
+
+
+class NoTitle(KoinonError):
+    code = "NO_TITLE"
+    status = 502
+    default_detail = gettext_lazy("The model gave no title. Try again, or type one.")
+
+
+def propose_title(actor: Actor, thread_id: object) -> str:
+    thread = own_thread(actor, thread_id)
+    if not thread.latest_message_id:
+        raise Conflict(_("This thread has no messages yet."), code="EMPTY_THREAD")
+    plan = plan_for(actor.acting_in(thread.space_id), thread.route)
+    conversation = "\n\n".join(
+        f"{row.role}: {text_of(PARTS.validate_python(row.parts))[:MESSAGE_CHARACTERS]}"
+        for row in leading_to(thread, thread.latest_message_id, MESSAGES)
+    )
+    prompt = Prompt(
+        instructions=_INSTRUCTIONS,
+        turns=[Question(text=f"<conversation>\n{conversation}\n</conversation>\n\nIts title:")],
+        max_output_tokens=min(plan.max_output_tokens or OUTPUT_TOKENS, OUTPUT_TOKENS),
+    )
+    caller = gateway.Caller(
+        actor.tenant_id, actor.member_id, actor.token_id, agent_id=plan.agent_id, purpose="title"
+    )
+    if not _turns.acquire(blocking=False):
+        raise Busy
+    try:
+        reply = outbound.run(
+            lambda: asyncio.wait_for(
+                gateway.generate(plan.target, prompt, None, caller, retry=False), WAIT_SECONDS
+            )
+        )
+    except TimeoutError:
+        raise NoTitle(_("The model took too long. Try again, or type a title.")) from None
+    finally:
+        _turns.release()
+    for line in reply.text.splitlines():
+        words = "".join(c if c.isprintable() else " " for c in _LABEL.sub("", line[:1000]))
+        if title := title_from(words.lstrip("# ").strip(" *`\"'“”«».")):
+            return title
+    raise NoTitle
