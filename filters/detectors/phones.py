@@ -60,7 +60,11 @@ def _confirm(found: re.Match[str]) -> int:
         size = len(digits_of(written))
         if (
             _NATIONAL.fullmatch(written)
-            or (10 <= size <= 12 and _TRUNK.fullmatch(written) and not _IN_A_NUMBER.match(text, start))
+            or (
+                10 <= size <= 12
+                and _TRUNK.fullmatch(written)
+                and not _IN_A_NUMBER.match(text, start)
+            )
             or (cued and 7 <= size <= 12 and not _NO_PHONE.fullmatch(written))
         ):
             return end
