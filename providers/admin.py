@@ -88,6 +88,8 @@ class CheckedAdmin(ManagedAdmin):
         if row := kwargs.get("obj"):
             context |= self.facts(row) | {"check_url": self.url("check", row.pk)}
             context |= {"button": self.button, "problem": row.problem()}
+            saved = {"name": _("Saved"), "answer": State.YES.label, "tone": TONES[State.YES]}
+            context["facts"].insert(0, saved | {"detail": row.updated_at})
         return super().render_change_form(request, context, **kwargs)
 
 

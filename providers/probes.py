@@ -98,21 +98,23 @@ async def _calls_a_tool(target: Target, caller: Caller) -> Finding:
 
 
 async def _sees(target: Target, caller: Caller) -> Finding:
-    left, right = secrets.SystemRandom().sample(sorted(COLOURS), 2)
-    image = Image(media_type="image/png", data=_two_halves(COLOURS[left], COLOURS[right]))
-    question = Question(text="Name the two colours in this image, in two words.", images=[image])
-    reply = await _ask(target, caller, question)
-    named = COLOURS.keys() & set(re.findall(r"[a-z]+", reply.text.lower()))
-    return _verdict(named == {left, right}, reply, _("It did not name the colours in an image."))
+    # Some servers drop an image without a word. A blind guess is right once in 360 times.
+    colours = secrets.SystemRandom().sample(sorted(COLOURS), 4)
+    image = Image(media_type="image/png", data=_stripes([COLOURS[name] for name in colours]))
+    text = "Name the colours of this image's four stripes, from left to right, in four words."
+    reply = await _ask(target, caller, Question(text=text, images=[image]))
+    named = [word for word in re.findall(r"[a-z]+", reply.text.lower()) if word in COLOURS]
+    is_right = list(dict.fromkeys(named)) == colours
+    return _verdict(is_right, reply, _("It did not name the colours in an image."))
 
 
-def _two_halves(left: bytes, right: bytes, side: int = 128) -> bytes:
+def _stripes(colours: list[bytes], side: int = 256) -> bytes:
     """A square PNG."""
 
     def chunk(body: bytes) -> bytes:
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
-    row = b"\0" + left * (side // 2) + right * (side // 2)
+    row = b"\0" + b"".join(colour * (side // len(colours)) for colour in colours)
     header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
     pixels = b"IDAT" + zlib.compress(row * side)
     return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(pixels) + chunk(b"IEND")

@@ -25,9 +25,8 @@ def able(body):
         return calls("report_number", number=int(re.search(r"\d+", last_question(body))[0]))
     if image := re.search(r"base64,([^\"]+)", json.dumps(body)):
         pixels = zlib.decompress(base64.b64decode(image[1])[41:-16])
-        return says(
-            " and ".join(name for name, rgb in COLOURS.items() if rgb in (pixels[1:4], pixels[-3:]))
-        )
+        names = {rgb: name for name, rgb in COLOURS.items()}
+        return says(", ".join(names[pixels[at : at + 3]] for at in range(1, 768, 192)))
     return says("Hello")
 
 
