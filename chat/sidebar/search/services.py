@@ -135,5 +135,4 @@ def _scoped(actor: Actor, terms: list[str]) -> list[str]:
     """Each person's terms begin alike, so that a search does not read through anyone else's."""
     digest = hashlib.sha256(f"{actor.member_id}{actor.space_id}".encode()).digest()
     scope = b32encode(digest)[:4].decode()
-    # Some ligatures fold into several words.
-    return [scope + term.replace(" ", "") for term in terms]
+    return [scope + term for term in terms]

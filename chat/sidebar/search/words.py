@@ -24,7 +24,8 @@ _UNSPACED = (
 _RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]+|[{_ACCENTS}{_INDIC}]+)+)")
 _SIGN = re.compile(rf".[{_VOICING}]?")
 _ACCENT = re.compile(f"[{_ACCENTS}]")
-_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
+# Letters that do not decompose. Some ligatures fold into several words, which stay one term.
+_PLAIN = str.maketrans({" ": "", "ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 
 
 class Snippet(Shown):
@@ -35,7 +36,7 @@ class Snippet(Shown):
 @lru_cache(4096)
 def _fold(word: str) -> str:
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", word).casefold())
-    folded = unicodedata.normalize("NFC", bare).translate(_STROKES)
+    folded = unicodedata.normalize("NFC", bare).translate(_PLAIN)
     return folded.encode()[:TERM_BYTES].decode(errors="ignore")
 
 
