@@ -1,6 +1,7 @@
 """Registers the app, and sends every change to the log."""
 
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
 
 from tenants import hooks
@@ -11,6 +12,9 @@ class AuditConfig(AppConfig):
     verbose_name = _("Audit")
 
     def ready(self) -> None:
+        from audit import evidence, triggers
         from audit.log import append
 
         hooks.changed.connect(append)
+        hooks.erase.connect(evidence.erase)
+        post_migrate.connect(triggers.install, sender=self)

@@ -1,10 +1,12 @@
-"""An entry of the log. A trigger refuses every change to it but the erasure of its payload."""
+"""The log's entries, and evidence."""
 
 from typing import TYPE_CHECKING, Any
 
 import orjson
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from tenants.roles import Permission
@@ -44,3 +46,20 @@ class Entry(TenantRow):
     @classmethod
     def visible(cls, actor: "Actor") -> Q:
         return EVERYTHING if actor.can(Permission.LOG_READ, actor.tenant_id) else NOTHING
+
+
+class Evidence(TenantRow):
+    """One of `audit.findings`, as the very text that was hashed."""
+
+    owner_id = models.UUIDField()
+    thread_id = models.UUIDField(db_index=True)
+    run_id = models.UUIDField(db_index=True)
+    kind = models.CharField()
+    item_ids = ArrayField(models.UUIDField())
+    data = models.TextField()
+    sha256 = models.CharField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @classmethod
+    def visible(cls, actor: "Actor") -> Q:
+        return Q(owner_id=actor.member_id)

@@ -1,9 +1,22 @@
 """Registers the app."""
 
+from typing import Any
+
 from django.apps import AppConfig
+from django.db.models.signals import post_delete
 from django.utils.translation import gettext_lazy as _
+
+from tenants import hooks
 
 
 class ChatConfig(AppConfig):
     name = "chat"
     verbose_name = _("Chat")
+
+    def ready(self) -> None:
+        # A signal, because a thread also goes when its owner does.
+        post_delete.connect(_erase, sender="chat.Thread")
+
+
+def _erase(instance: Any, **_: Any) -> None:
+    hooks.erase(hooks.Erasure(instance.tenant_id, instance.id))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from uuid import UUID
 
 if TYPE_CHECKING:
     from tenants.actor import Actor
@@ -55,5 +56,14 @@ class Founding:
     by_setup_link: bool
 
 
+@dataclass(frozen=True)
+class Erasure:
+    """A thread is gone, so whatever lower apps hold for it must go too."""
+
+    tenant_id: UUID
+    thread_id: UUID
+
+
+erase: Hook[Erasure] = Hook()
 changed: Hook[Change] = Hook()
 founded: Hook[Founding] = Hook()

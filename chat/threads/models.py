@@ -109,6 +109,7 @@ class Message(TenantRow):
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["thread", "seq"], name="message_order"),)
+        indexes = (models.Index(fields=["thread", "parent_id", "seq"], name="message_children"),)
 
     @classmethod
     def visible(cls, actor: Actor) -> Q:

@@ -1,0 +1,1 @@
+"""Tools: one model, one call path, and a file for each kind."""

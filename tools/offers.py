@@ -1,0 +1,50 @@
+"""The functions that a model is offered, each with the tool behind it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from filters.chains import Chain
+from providers.conversation import Function
+from tools.kinds import kind_named
+from tools.models import Tool
+from tools.protocol import Kind, ToolFunction
+
+MAX_NAME_CHARACTERS = 64
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str  # the function's own, unless another tool has taken it
+    tool: Tool
+    function: ToolFunction
+    filters: Chain
+
+    @property
+    def kind(self) -> Kind:
+        return kind_named(self.tool.kind)
+
+    @property
+    def for_model(self) -> Function:
+        function = self.function
+        return Function(
+            name=self.name, description=function.description, parameters=function.parameters
+        )
+
+    @property
+    def depends_on(self) -> list[object]:
+        tool, function = self.tool, self.function.model_dump()
+        own = self.kind.fingerprint(tool)
+        return [self.name, tool.slug, tool.privacy_level, tool.approval, function, own]
+
+
+def offers_of(tools: Iterable[Tool], filters_for: Callable[[Tool], Chain]) -> dict[str, Offer]:
+    offers: dict[str, Offer] = {}
+    for tool in tools:
+        filters = filters_for(tool)
+        for function in kind_named(tool.kind).functions(tool):
+            name, copies = function.name, 1
+            while name in offers:
+                copies += 1
+                name = f"{function.name[: MAX_NAME_CHARACTERS - 4]}_{copies}"
+            offers[name] = Offer(name, tool, function, filters)
+    return offers

@@ -1,0 +1,110 @@
+"""What the call path and a kind of tool say to each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from uuid import UUID
+
+from pydantic import JsonValue
+
+from audit.findings import Finding
+from providers.conversation import Function
+from tenants.actor import Actor
+from tenants.api.bodies import Shown
+from tenants.errors import KoinonError
+
+if TYPE_CHECKING:
+    from tools.models import Tool
+
+MAX_REPLY_BYTES = 1024 * 1024  # A kind stops reading here, and says that it did.
+
+
+class ToolFunction(Function):
+    read_only: bool = False
+    # Whatever the kind needs to make the call. Neither the model nor the page sees it.
+    binding: JsonValue = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """The run that a call belongs to. Its ids are None when an operator tries a tool."""
+
+    actor: Actor
+    thread_id: UUID | None = None
+    run_id: UUID | None = None
+    privacy_level: int = 0  # the highest of anything that the model has read
+    model_privacy_level: int = 100
+    model_tokens: int = 32_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    id: UUID  # ours, and the same at every attempt: use it as the idempotency key
+    tool: "Tool"
+    function: ToolFunction
+    arguments: dict[str, Any]  # valid, and filtered
+    context: Context
+
+
+class Card(Shown):
+    """What a waiting call asks of the person."""
+
+    # `consent` and `key` let the call go on. The answer to the others is the call's result.
+    kind: Literal["consent", "key", "approval", "form"]
+    tool_id: UUID
+    title: str
+    reason: str = ""
+    answer_schema: dict[str, JsonValue]
+
+
+APPROVAL_SCHEMA: dict[str, JsonValue] = {
+    "type": "object",
+    "properties": {"approved": {"type": "boolean"}, "comment": {"type": ["string", "null"]}},
+    "required": ["approved"],
+    "additionalProperties": False,
+}
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    value: JsonValue = None  # what came back, as the person is shown it
+    text: str | None = None  # what the model reads, if not the value
+    error: str | None = None  # a code
+    truncated: bool = False
+    findings: list[Finding] = field(default_factory=list)
+
+    @classmethod
+    def failed(cls, error: KoinonError) -> Self:
+        return cls(value={"error": error.code, "detail": error.detail}, error=error.code)
+
+
+class Kind:
+    """Access, privacy, validation, filters, approval, limits and evidence are not its business."""
+
+    # Its arguments leave Koinon, and its reply is kept as evidence.
+    outside: ClassVar[bool] = False
+
+    def functions(self, tool: "Tool") -> Sequence[ToolFunction]:
+        """From the row alone, with no request to anybody."""
+        raise NotImplementedError
+
+    def fingerprint(self, tool: "Tool") -> object:
+        """What else, if changed, stops a running answer: an address, but not a key."""
+        return None
+
+    def problem(self, function: ToolFunction, arguments: dict[str, Any]) -> str | None:
+        """Why these arguments will not do, with the path to the fault."""
+        from tools.schemas import problem_with
+
+        return problem_with(arguments, function.parameters)
+
+    async def card(self, call: Call) -> Card | None:
+        """What the person must answer first, besides their consent."""
+        return None
+
+    async def call(self, call: Call) -> Outcome:
+        """Raise a `KoinonError` only if it is certain that nothing was changed.
+
+        After any other exception, the outcome of a call that is not read-only is unknown.
+        """
+        raise NotImplementedError
