@@ -56,10 +56,16 @@ class Catalogue(Granted):
     tools = models.ManyToManyField(
         Tool, blank=True, related_name="catalogues", verbose_name=_("tools")
     )
+    everyone = models.BooleanField(_("open to every member"), default=False)
 
     class Meta(Granted.Meta):
         verbose_name = _("catalogue")
         verbose_name_plural = _("catalogues")
+
+    @classmethod
+    def granted(cls, actor: Actor) -> Q:
+        here = actor.spaces.lineage(actor.space_id)
+        return super().granted(actor) | Q(everyone=True, space_id__in=here)
 
 
 class CatalogueGrant(GroupObjectPermissionBase):

@@ -7,10 +7,12 @@ from uuid import UUID
 
 from pydantic import JsonValue
 
+from audit.evidence import findings_of
 from audit.findings import Finding
 from providers.conversation import Function
 from tenants.actor import Actor
 from tenants.api.bodies import Shown
+from tenants.database import in_database
 from tenants.errors import KoinonError
 
 if TYPE_CHECKING:
@@ -35,6 +37,12 @@ class Context:
     privacy_level: int = 0  # the highest of anything that the model has read
     model_privacy_level: int = 100
     model_tokens: int = 32_000
+    verified: bool = False  # Nothing that the model typed may be shown.
+    run_ids: Sequence[UUID] = ()  # this run, and the earlier ones that its model has read
+
+    async def findings(self) -> list[Finding]:
+        """The evidence that the model may refer to."""
+        return await in_database(findings_of, self.actor.tenant_id, self.run_ids)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +91,8 @@ class Kind:
 
     # Its arguments leave Koinon, and its reply is kept as evidence.
     outside: ClassVar[bool] = False
+    # The person sees its arguments while the model writes them.
+    shows_progress: ClassVar[bool] = False
 
     def functions(self, tool: "Tool") -> Sequence[ToolFunction]:
         """From the row alone, with no request to anybody."""

@@ -1,11 +1,14 @@
 """REST for agents, experiences, the default agent, and what a person may open."""
 
+import threading
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from uuid import UUID
 
+from cachetools import LRUCache, cached
 from django.urls import path
+from django.utils.translation import get_language
 from drf_spectacular.utils import extend_schema
 from pydantic import Field
 from rest_framework.decorators import action
@@ -13,8 +16,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat.agents import readiness
+from chat.agents.equipment import tools_of
 from chat.agents.models import Agent, Assistant, Experience
-from chat.agents.plans import Answerer, Plan, Route, plan_for, plan_of, usable_experiences
+from chat.agents.plans import Answerer, Plan, Route, plan_for, plan_of, rights_of, usable_experiences
 from chat.agents.services import assistant_of, set_default_agent
 from chat.limits import MAX_MESSAGE_CHARACTERS
 from tenants.api.bodies import Body, Shown
@@ -34,6 +38,7 @@ class AgentSerializer(GrantedSerializer):
             "instructions",
             "temperature",
             "max_output_tokens",
+            "tools",
             "enabled",
         )
         public_fields = ("slug", "name", "enabled")
@@ -42,7 +47,7 @@ class AgentSerializer(GrantedSerializer):
 class ExperienceSerializer(GrantedSerializer):
     class Meta:
         model = Experience
-        fields = ("slug", "name", "agent", "description", "system_prompt", "starters", "enabled")
+        fields = ("slug", "name", "agent", "description", "system_prompt", "starters", "tools", "people_add_tools", "filters", "enabled")
         public_fields = ("slug", "name", "description", "starters", "enabled")
 
 
@@ -122,12 +127,43 @@ class Settings(TenantView):
         )
 
 
+class ToolOption(Shown):
+    id: UUID
+    name: str
+    description: str
+
+
 class ExperienceOption(Availability):
     id: UUID
     slug: str
     name: str
     description: str
     starters: list[str]
+    tools: list[ToolOption]
+    optional_tools: list[ToolOption]
+
+
+# Kept, since the page asks at every load.
+@cached(LRUCache(256), key=lambda actor: (rights_of(actor), get_language()), lock=threading.Lock())
+def _experience_options(actor: Actor) -> list[ExperienceOption]:
+    return [
+        _option(actor, experience)
+        for experience in usable_experiences(actor).filter(enabled=True).order_by("name")
+    ]
+
+
+def _option(actor: Actor, experience: Experience) -> ExperienceOption:
+    tools, optional = tools_of(actor, experience.agent, experience)
+    return ExperienceOption(
+        **dict(availability(partial(plan_of, actor, experience.agent, experience))),
+        id=experience.id,
+        slug=experience.slug,
+        name=experience.name,
+        description=experience.description,
+        starters=experience.starters,
+        tools=[ToolOption.model_validate(tool) for tool in tools],
+        optional_tools=[ToolOption.model_validate(tool) for tool in optional],
+    )
 
 
 class Limits(Shown):
@@ -146,22 +182,11 @@ class Options(TenantView):
     def get(self, request: Request) -> Response:
         """What the caller may open, and who would answer."""
         self.actor.require(Permission.CHAT_USE)
-        experiences = [
-            ExperienceOption(
-                **dict(availability(partial(plan_of, experience.agent, experience))),
-                id=experience.id,
-                slug=experience.slug,
-                name=experience.name,
-                description=experience.description,
-                starters=experience.starters,
-            )
-            for experience in usable_experiences(self.actor).filter(enabled=True).order_by("name")
-        ]
         return Response(
             ChatOptions(
                 permissions=sorted(self.actor.permissions()),
                 standard=availability(partial(plan_for, self.actor, Route())),
-                experiences=experiences,
+                experiences=_experience_options(self.actor),
             )
         )
 

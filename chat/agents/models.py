@@ -8,12 +8,18 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from guardian.models import GroupObjectPermissionBase
 
+from chat.agents.privacy import mismatch
+from filters.models import Filter
 from providers.models import Model
 from tenants.actor import Actor
 from tenants.errors import Conflict, Invalid, KoinonError
 from tenants.rows import Granted, Managed
+from tools.models import Tool
 
 MAX_INSTRUCTION_CHARACTERS = 100_000
+TOOLS_HELP = _(
+    "The model chooses a tool by its description. People get only those that their teams may use."
+)
 
 
 class Agent(Granted):
@@ -38,6 +44,9 @@ class Agent(Granted):
         validators=[MinValueValidator(1)],
         help_text=_("Leave empty for the model's own limit."),
     )
+    tools = models.ManyToManyField(
+        Tool, blank=True, related_name="+", verbose_name=_("tools"), help_text=TOOLS_HELP
+    )
     enabled = models.BooleanField(_("enabled"), default=True)
 
     class Meta(Granted.Meta):
@@ -50,6 +59,12 @@ class Agent(Granted):
             detail = _("The agent %(name)s is switched off. An operator must enable it.")
             return Conflict(detail % {"name": self}, code="AGENT_DISABLED")
         return self.model.problem()
+
+    def privacy_problem(self) -> KoinonError | None:
+        return mismatch(self.model, self.tools.all())
+
+    def after_change(self, actor: Actor, previous: Self | None) -> None:
+        _refuse_mismatch(self, *Experience.objects.of(self.tenant_id).filter(agent=self))
 
     @property
     def can_be_default(self) -> bool:
@@ -77,6 +92,17 @@ class Experience(Granted):
         verbose_name=_("starters"),
         help_text=_("Questions that people can start with."),
     )
+    tools = models.ManyToManyField(
+        Tool, blank=True, related_name="+", verbose_name=_("tools"), help_text=TOOLS_HELP
+    )
+    people_add_tools = models.BooleanField(
+        _("people may add tools"),
+        default=False,
+        help_text=_("Out of those that their teams were granted, directly or by a catalogue."),
+    )
+    filters = models.ManyToManyField(
+        Filter, blank=True, related_name="+", verbose_name=_("filters")
+    )
     enabled = models.BooleanField(_("enabled"), default=True)
 
     class Meta(Granted.Meta):
@@ -88,6 +114,19 @@ class Experience(Granted):
             detail = _("%(name)s is switched off. An operator must enable it.")
             return Conflict(detail % {"name": self}, code="EXPERIENCE_DISABLED")
         return self.agent.problem()
+
+    def privacy_problem(self) -> KoinonError | None:
+        return mismatch(self.agent.model, self.tools.all())
+
+    def after_change(self, actor: Actor, previous: Self | None) -> None:
+        _refuse_mismatch(self)
+
+
+def _refuse_mismatch(*rows: Agent | Experience) -> None:
+    for row in rows:
+        # Switching it off must always be possible.
+        if row.enabled and (problem := row.privacy_problem()):
+            raise Invalid(problem.detail, code=problem.code)
 
 
 class ExperienceGrant(GroupObjectPermissionBase):

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
@@ -12,13 +12,17 @@ import orjson
 from cachetools import LRUCache, cached
 from django.utils.translation import gettext as _
 
+from chat.agents.equipment import equip, tools_of
 from chat.agents.models import Agent, Assistant, Experience
+from chat.agents.privacy import mismatch
+from filters.chains import Chain
 from providers.target import Target
 from tenants.actor import Actor
 from tenants.api.bodies import Shown
 from tenants.errors import Conflict, NotFound
 from tenants.roles import Permission
 from tenants.rows import Granted, Rows
+from tools.offers import Offer
 
 G = TypeVar("G", bound=Granted)
 
@@ -36,6 +40,7 @@ class Route:
 
     way: Way = Way.STANDARD
     key: UUID | str | None = None
+    tool_ids: frozenset[UUID] = frozenset()  # those that the person wants added
 
 
 class Answerer(Shown):
@@ -59,17 +64,21 @@ class Plan:
     temperature: float | None
     max_output_tokens: int | None
     answerer: Answerer
+    filters: Chain
+    offers: Mapping[str, Offer]
+    added_tools: Mapping[UUID, str]  # of those that the person asked for, by name
     # Covers what an answer depends on. A run stops if it changes; names and keys are not in it.
     fingerprint: str
 
 
-def _rights(actor: Actor, route: Route) -> Hashable:
+def rights_of(actor: Actor) -> Hashable:
+    """Equal for actors to whom the same configuration gives the same access."""
     roles = frozenset(actor.roles.items())
     bounds = actor.token_permissions, actor.token_space_ids
-    return actor.stamp, actor.space_id, actor.group_ids, roles, bounds, route
+    return actor.stamp, actor.space_id, actor.group_ids, roles, bounds
 
 
-@cached(LRUCache(2048), key=_rights, lock=threading.Lock())
+@cached(LRUCache(2048), key=lambda actor, route: (rights_of(actor), route), lock=threading.Lock())
 def plan_for(actor: Actor, route: Route) -> Plan:
     """Raises the reason if the actor cannot be answered this way now.
 
@@ -80,13 +89,14 @@ def plan_for(actor: Actor, route: Route) -> Plan:
     match route.way:
         case Way.EXPERIENCE:
             experience = _usable(usable_experiences(actor), route.key)
-            return plan_of(experience.agent, experience)
+            return plan_of(actor, experience.agent, experience, route.tool_ids)
         case Way.AGENT:
-            return plan_of(_usable(agents.filter(Agent.granted(actor)), route.key))
+            return plan_of(actor, _usable(agents.filter(Agent.granted(actor)), route.key))
         case Way.TRIAL:
-            return plan_of(_usable(agents.filter(actor.where_allowed(Agent.WRITE)), route.key))
+            configured = agents.filter(actor.where_allowed(Agent.WRITE))
+            return plan_of(actor, _usable(configured, route.key))
         case Way.STANDARD:
-            return plan_of(_default(actor, agents, route.key))
+            return plan_of(actor, _default(actor, agents, route.key))
 
 
 def usable_experiences(actor: Actor) -> Rows[Experience]:
@@ -94,13 +104,19 @@ def usable_experiences(actor: Actor) -> Rows[Experience]:
     return rows.select_related("agent__model__provider")
 
 
-def plan_of(agent: Agent, experience: Experience | None = None) -> Plan:
+def plan_of(actor: Actor, agent: Agent, experience: Experience | None = None, tool_ids: frozenset[UUID] = frozenset()) -> Plan:
     if problem := (experience or agent).problem():
         raise problem
     target = agent.model.target()
+    tools, optional = tools_of(actor, agent, experience)
+    if problem := mismatch(agent.model, tools):
+        raise problem
+    added_tools = [tool for tool in optional if tool.id in tool_ids]
+    filters, offers = equip(actor, agent, experience, tools + added_tools)
     added = experience.system_prompt if experience else ""
     instructions = "\n\n".join(filter(None, (agent.instructions.strip(), added.strip())))
-    depends_on = [agent.id, target.model_id, target.fingerprint, instructions]
+    depends_on: list[object] = [agent.id, target.model_id, target.fingerprint, instructions]
+    depends_on += [offer.depends_on for offer in offers.values()]
     return Plan(
         agent_id=agent.id,
         agent_revision=agent.revision,
@@ -117,6 +133,9 @@ def plan_of(agent: Agent, experience: Experience | None = None) -> Plan:
             is_starter=target.is_starter,
             is_proved=target.is_proved,
         ),
+        filters=filters,
+        offers=offers,
+        added_tools={tool.id: tool.name for tool in added_tools},
         fingerprint=hashlib.sha256(orjson.dumps(depends_on)).hexdigest(),
     )
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from chat.agents.models import Agent, Assistant, Experience
+from tools.models import Catalogue
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Check:
 
 
 def checklist(agent: Agent) -> list[Check]:
-    return [_enabled(agent), *_model(agent), _reachable(agent)]
+    return [_enabled(agent), *_model(agent), *_tools(agent), _reachable(agent)]
 
 
 def _enabled(agent: Agent) -> Check:
@@ -38,6 +40,21 @@ def _model(agent: Agent) -> list[Check]:
         text = _("The longest answer fills the model's whole context window. Lower it.")
         checks.append(Check("warning", text))
     return checks
+
+
+def _tools(agent: Agent) -> list[Check]:
+    if problem := agent.privacy_problem():
+        return [Check("blocked", problem.detail)]
+    tools = list(agent.tools.all())
+    if tools and not agent.model.target().takes_tools:
+        return [Check("warning", _("The model takes no tools, so it is not offered any."))]
+    catalogues = Catalogue.objects.of(agent.tenant_id)
+    open_to_some = catalogues.filter(Q(everyone=True) | Q(grants__isnull=False))
+    return [
+        Check("warning", _("No team may use the tool %(name)s, so nobody gets it.") % {"name": tool})
+        for tool in tools
+        if not (tool.grants.exists() or open_to_some.filter(tools=tool).exists())
+    ]
 
 
 def _reachable(agent: Agent) -> Check:

@@ -3,13 +3,18 @@
 from datetime import datetime
 from uuid import UUID
 
+import orjson
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat.runs import services
+from chat.runs.answers import ToolAnswer, answer_call
 from chat.runs.models import Run
+from chat.runs.sources import evidence_of
+from audit.findings import Finding
+from pydantic import RootModel
 from chat.threads.events import Failure, State
 from tenants.api.bodies import Shown
 from tenants.api.views import TenantViewSet, routes_for
@@ -31,6 +36,10 @@ class RunInfo(Shown):
     ended_at: datetime | None
 
 
+class StoredEvidence(RootModel[Finding]):
+    """As it was recorded."""
+
+
 class Runs(TenantViewSet):
     queryset = Run.objects.all()
 
@@ -42,6 +51,19 @@ class Runs(TenantViewSet):
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, id: str) -> Response:
         return Response(RunInfo.model_validate(services.cancel(self.actor, id)))
+
+
+    @extend_schema(request=ToolAnswer, responses=RunInfo)
+    @action(detail=True, methods=["post"], url_path="tool-results")
+    def tool_results(self, request: Request, id: str) -> Response:
+        run = answer_call(self.actor, id, ToolAnswer.read(request.data))
+        return Response(RunInfo.model_validate(run))
+
+    @extend_schema(responses=StoredEvidence)
+    @action(detail=True, url_path="evidence/(?P<evidence_id>[^/]+)")
+    def evidence(self, request: Request, id: str, evidence_id: str) -> Response:
+        row = evidence_of(self.actor, self.get_object(), evidence_id)
+        return Response(orjson.Fragment(row.data), headers={"ETag": f'"{row.sha256}"'})
 
 
 routes = routes_for({"chat/runs": Runs})

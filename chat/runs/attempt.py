@@ -16,6 +16,8 @@ from chat.runs.output import Output
 from chat.threads.events import State
 from chat.threads.journal import Fence
 from chat.threads.models import Thread
+from filters.chains import Hit, log_hits
+from providers.usage import Caller
 from tenants.actor import Actor, for_member
 from tenants.database import in_database
 from tenants.errors import Conflict, KoinonError
@@ -29,38 +31,54 @@ class Withdrawn(KoinonError):
     """The run may not go on. Nothing more of it is stored, not even what is buffered."""
 
 
+def standing(run: Run) -> tuple[Actor, Plan]:
+    """The asker's rights and the configuration as they are now, if the run may go on."""
+    changed = Withdrawn(
+        _("An operator changed this assistant while it was answering. Ask again."),
+        code="CONFIGURATION_CHANGED",
+    )
+    try:
+        actor = for_member(run.member_id, run.token_id).acting_in(run.space_id)
+        plan = plan_for(actor, run.route)
+    except KoinonError as error:
+        answerers = (Experience if run.experience_id else Agent).objects.of(run.tenant_id)
+        if isinstance(error, Conflict) or not answerers.filter(id=run.route.key).exists():
+            raise changed from None
+        detail = _("You no longer have access to what was answering this question.")
+        raise Withdrawn(detail, code="ACCESS_REVOKED") from None
+    if plan.fingerprint != run.fingerprint:
+        raise changed
+    return actor, plan
+
+
 class Attempt:
     actor: Actor
     plan: Plan
 
     def __init__(self, run: Run, hurry: "Callable[[Attempt], None]") -> None:
         self.run = run
-        self.output = Output(run.message_id, 0, lambda: hurry(self))
+        self.output = Output(run.message_id, run.opening_parts, lambda: hurry(self))
+        self.hits: list[Hit] = []  # what filters did since the last commit
         self.fence: Fence | None = None  # set once access has been checked
         self.task: asyncio.Task[None] | None = None
         self.verdict: KoinonError | None = None
-        # Whoever has taken changes out of the output holds this until they are stored.
-        self.storing: asyncio.Future[None] | None = None
+        # Set while changes that were taken out of the output are being stored.
+        self.storing: asyncio.Future[object] | None = None
+        self._said: set[str] = set()
 
     def check(self) -> None:
-        """Read the asker's rights and the configuration afresh. Runs on a database thread."""
-        run = self.run
-        try:
-            actor = for_member(run.member_id, run.token_id).acting_in(run.space_id)
-            plan = plan_for(actor, run.route)
-        except KoinonError as error:
-            if isinstance(error, Conflict) or self._was_deleted():
-                raise _configuration_changed() from None
-            detail = _("You no longer have access to what was answering this question.")
-            raise Withdrawn(detail, code="ACCESS_REVOKED") from None
-        if plan.fingerprint != run.fingerprint:
-            raise _configuration_changed()
-        self.actor, self.plan = actor, plan
-        self.fence = Fence(run.id, run.attempt, actor.stamp)
+        """Runs on a database thread."""
+        self.actor, self.plan = standing(self.run)
+        self.fence = Fence(self.run.id, self.run.attempt, self.actor.stamp)
 
-    def _was_deleted(self) -> bool:
-        model = Experience if self.run.experience_id else Agent
-        return not model.objects.of(self.run.tenant_id).filter(id=self.run.route.key).exists()
+    def caller(self, purpose: str) -> Caller:
+        run = self.run
+        return Caller(run.tenant_id, run.member_id, run.token_id, run.id, run.agent_id, purpose)
+
+    def say_once(self, code: str, text: str) -> None:
+        if code not in self._said:
+            self._said.add(code)
+            self.output.status(code, text)
 
     def interrupt(self, verdict: KoinonError | None = None) -> None:
         """Fail the run with a verdict or, without one, just let go of it."""
@@ -68,29 +86,50 @@ class Attempt:
             self.verdict = verdict
             self.task.cancel()
 
-    async def commit(self, write: Callable[[Thread, list[str]], T], *, checked: bool = True) -> T:
-        """Run `write` behind the fence, with the locked thread and the changes not yet stored."""
+    async def commit(
+        self, write: Callable[[Thread, list[str], int], T], *, checked: bool = True
+    ) -> T:
+        """Run `write` behind the fence.
 
-        def transact(changes: list[str]) -> T:
+        It gets the locked thread, the changes not yet stored, and the number of parts after them.
+        """
+        while self.storing:
+            await asyncio.wait([self.storing])
+        hits = self.hits[:]
+        del self.hits[: len(hits)]
+        for line in dict.fromkeys(hit.line for hit in hits):
+            self.output.status("FILTERED", line)
+        changes, parts = self.output.take(), self.output.parts
+
+        def transact() -> T:
             with leases.holding(self.run) as thread:
                 if checked:
                     self.check()
-                return write(thread, changes)
+                if hits:
+                    log_hits(self.actor, hits, self.run.id)
+                return write(thread, changes, parts)
 
-        while self.storing:
-            await asyncio.shield(self.storing)
-        self.storing = storing = asyncio.get_running_loop().create_future()
-        try:
-            return await in_database(transact, self.output.take())
-        finally:
-            self.storing = None
-            storing.set_result(None)
+        async def store() -> T:
+            try:
+                return await in_database(transact)
+            except DatabaseError:
+                self.interrupt()  # It may have committed, so nothing may be written after it.
+                raise
+            except Exception:
+                self.output.give_back(changes)
+                raise
+            finally:
+                self.storing = None
+
+        self.storing = storing = asyncio.create_task(store())  # type: ignore[assignment]
+        # Being stopped does not stop the thread, so the next writer must still wait for it.
+        return await asyncio.shield(storing)
 
     async def release(self, state: State, error: KoinonError | None = None) -> None:
         """End or requeue the run. If that fails, its lease runs out and the sweeper steps in."""
         keep = not isinstance(error, Withdrawn)
 
-        def write(thread: Thread, changes: list[str]) -> None:
+        def write(thread: Thread, changes: list[str], parts: int) -> None:
             states.move(thread, self.run, state, error=error, after=changes if keep else ())
 
         try:
@@ -101,10 +140,3 @@ class Attempt:
             pass
         except DatabaseError as failure:
             logger.warning("Run %s could not be released: %s", self.run.id, type(failure).__name__)
-
-
-def _configuration_changed() -> Withdrawn:
-    return Withdrawn(
-        _("An operator changed this assistant while it was answering. Ask again."),
-        code="CONFIGURATION_CHANGED",
-    )

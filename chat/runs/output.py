@@ -1,19 +1,23 @@
 """What one attempt has written and not yet stored."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Protocol
 from uuid import UUID
 
 from chat.threads.events import Change, MessageReset, PartSet, TextDelta
 from chat.threads.parts import Part, ReasoningPart, StatusPart, TextPart
+from tenants.errors import KoinonError
+from tenants.text import storable
 
 DELTA_CHARACTERS = 16_384
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def storable(text: str) -> str:
-    """PostgreSQL takes no NUL and no lone surrogate, and a batch is shared by strangers."""
-    return _UNSTORABLE.sub("\ufffd", text)
+class Sieve(Protocol):
+    """Sees a part's text before it is stored, and may hold some back or raise a `KoinonError`."""
+
+    def feed(self, piece: str) -> str: ...
+
+    def finish(self) -> str: ...
 
 
 class Output:
@@ -23,28 +27,43 @@ class Output:
         self.message_id = message_id
         self.parts = parts
         self.characters = 0
+        self.sieves_for: Callable[[Part], Sequence[Sieve]] = lambda part: ()
+        self.refusal: KoinonError | None = None  # A sieve's. No text is taken after it.
         self._hurry = hurry
         self._changes: list[str] = []
-        self._open: type[TextPart | ReasoningPart] | None = None
+        self._kind: type | None = None  # of the part that is being written
+        self._index = 0
+        self._sieves: Sequence[Sieve] = ()
         self._pieces: list[str] = []
 
     def __bool__(self) -> bool:
         return bool(self._pieces or self._changes)
 
     def text(self, piece: str) -> None:
-        if self._open is not TextPart:
-            self._begin(TextPart)
+        if self._kind is not TextPart:
+            self._begin(TextPart())
         self._pieces.append(piece)
 
     def reasoning(self, piece: str) -> None:
-        if self._open is not ReasoningPart:
-            self._begin(ReasoningPart)
+        if self._kind is not ReasoningPart:
+            self._begin(ReasoningPart())
+        self._pieces.append(piece)
+
+    def extend(self, index: int, piece: str) -> None:
+        """More text for a part that was added earlier."""
+        if self._index != index:
+            self.close()
+            self._index = index
         self._pieces.append(piece)
 
     def add(self, part: Part) -> int:
-        self.set(self.parts, part)
-        self._open = None
+        self.close()
+        return self.add_beside(part)
+
+    def add_beside(self, part: Part) -> int:
+        """Leaves the part that is being written open."""
         self.parts += 1
+        self.set(self.parts - 1, part)
         return self.parts - 1
 
     def set(self, index: int, part: Part) -> None:
@@ -53,12 +72,22 @@ class Output:
     def status(self, code: str, text: str) -> None:
         self.add(StatusPart(code=code, text=storable(text)))
 
+    def close(self) -> None:
+        """The part that is being written is whole, so what was held back can go out."""
+        self._gather(last=True)
+        self._kind, self._sieves = None, ()
+
+    def break_off(self) -> None:
+        """It is not whole. What was held back may be the start of something that must not show."""
+        self._gather()
+        self._kind, self._sieves = None, ()
+
     def reset(self, keep: int) -> None:
+        self.break_off()
         self.emit(MessageReset(message_id=self.message_id, keep=keep))
-        self._open, self.parts = None, keep
+        self.parts = keep
 
     def emit(self, change: Change) -> None:
-        self._gather()
         self._changes.append(change.model_dump_json())
 
     def take(self) -> list[str]:
@@ -69,17 +98,25 @@ class Output:
     def give_back(self, changes: list[str]) -> None:
         self._changes[:0] = changes
 
-    def _begin(self, kind: type[TextPart | ReasoningPart]) -> None:
-        self.add(kind())
-        self._open = kind
+    def _begin(self, part: Part) -> None:
+        self._index = self.add(part)
+        self._kind, self._sieves = type(part), self.sieves_for(part)
         self._hurry()  # A first token does not wait for the tick.
 
-    def _gather(self) -> None:
-        if self._pieces:
-            text = storable("".join(self._pieces))
-            self._pieces.clear()
-            self.characters += len(text)
-            for start in range(0, len(text), DELTA_CHARACTERS):
-                piece = text[start : start + DELTA_CHARACTERS]
-                delta = TextDelta(message_id=self.message_id, part=self.parts - 1, text=piece)
-                self._changes.append(delta.model_dump_json())
+    def _gather(self, *, last: bool = False) -> None:
+        if not (self._pieces or last):
+            return
+        text = storable("".join(self._pieces))
+        self._pieces.clear()
+        if self.refusal:
+            return
+        self.characters += len(text)
+        try:
+            for sieve in self._sieves:
+                text = sieve.feed(text) + (sieve.finish() if last else "")
+        except KoinonError as refusal:
+            self.refusal = refusal
+            return
+        for start in range(0, len(text), DELTA_CHARACTERS):
+            piece = text[start : start + DELTA_CHARACTERS]
+            self.emit(TextDelta(message_id=self.message_id, part=self._index, text=piece))

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from chat.runs.models import Run
+from chat.runs.steps import close_open_calls
 from chat.threads import journal
-from chat.threads.events import ACTIVE, Failure, RunState, State
+from chat.threads.events import ACTIVE, CHANGES, Change, Failure, RunState, State, apply
 from chat.threads.models import Thread
 from tenants.errors import KoinonError
 
@@ -21,9 +22,13 @@ def move(
 ) -> None:
     """The caller holds the thread's lock. `after` are the run's last changes, not yet stored."""
     failure = Failure.of(error) if error else None
-    announcement = RunState(run_id=run.id, state=state, error=failure)
-    journal.append(thread, [*after, *journal.encode([announcement])])
-    journal.fold(thread, run.message_id)
+    reply = journal.current(thread, run.message_id)
+    apply(reply, CHANGES.validate_json(f"[{','.join(after)}]"))
+    last: list[Change] = [] if state in ACTIVE else [*close_open_calls(run, reply)]
+    last.append(RunState(run_id=run.id, state=state, error=failure))
+    apply(reply, last)
+    journal.append(thread, [*after, *journal.encode(last)])
+    journal.fold(thread, reply)
 
     now = timezone.now()
     if run.claimed_at:

@@ -58,14 +58,18 @@ class Writer:
         writes = {a: journal.Write(a.run.thread_id, a.output.take(), a.fence) for a in attempts}
         for attempt in attempts:
             attempt.storing = storing
+            if attempt.output.refusal:
+                attempt.interrupt(attempt.output.refusal)
         try:
-            await self._store(writes)
+            await self._store({a: write for a, write in writes.items() if write.changes})
         finally:
             for attempt in attempts:
                 attempt.storing = None
             storing.set_result(None)
 
     async def _store(self, writes: dict[Attempt, journal.Write]) -> None:
+        if not writes:
+            return
         try:
             stored = await self._lane(journal.store, list(writes.values()))
         except DataError:

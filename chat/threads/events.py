@@ -10,7 +10,7 @@ from uuid import UUID
 from pydantic import Field, TypeAdapter
 
 from chat.agents.plans import Answerer
-from chat.threads.parts import Part, ReasoningPart, TextPart
+from chat.threads.parts import Part, ReasoningPart, TextPart, ToolCallPart
 from tenants.api.bodies import Shown
 from tenants.errors import KoinonError
 
@@ -91,7 +91,7 @@ def apply(reply: Message, changes: Iterable[Change]) -> None:
     for index, group in groupby(changes, lambda c: c.part if isinstance(c, TextDelta) else None):
         if index is not None:
             part = reply.parts[index]
-            assert isinstance(part, TextPart | ReasoningPart)
+            assert isinstance(part, TextPart | ReasoningPart | ToolCallPart)
             part.text += "".join(delta.text for delta in group if isinstance(delta, TextDelta))
             continue
         for change in group:

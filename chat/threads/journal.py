@@ -82,7 +82,8 @@ def encode(changes: Iterable[events.Change]) -> list[str]:
 
 def append(thread: Thread, changes: list[str]) -> None:
     """For a caller that holds the thread's lock."""
-    thread.head = store([Write(thread.id, changes)])[0].after + len(changes)
+    if changes:
+        thread.head = store([Write(thread.id, changes)])[0].after + len(changes)
 
 
 def addressed(thread_id: object, seq: int, change: str) -> str:
@@ -122,16 +123,18 @@ def catch_up(thread: Thread, reply: events.Message) -> None:
         events.apply(reply, events.CHANGES.validate_json(changes))
 
 
-def fold(thread: Thread, message_id: UUID) -> events.Message:
-    """Write those events into the reply's row. The caller holds the lock and saves the thread."""
-    row = Message.objects.of(thread.tenant_id).get(id=message_id)
-    reply = events.Message.model_validate(row)
+def current(thread: Thread, message_id: UUID) -> events.Message:
+    """The active reply as it is now, for a caller that holds the thread's lock."""
+    reply = events.Message.model_validate(Message.objects.of(thread.tenant_id).get(id=message_id))
     catch_up(thread, reply)
-    folded = reply.model_dump(mode="json", include={"parts", "state", "error"})
-    row.parts, row.state, row.error = folded["parts"], folded["state"], folded["error"]
-    row.save(update_fields=folded)
-    thread.folded = thread.head
     return reply
+
+
+def fold(thread: Thread, reply: events.Message) -> None:
+    """Write a reply that reflects every event into its row. The caller saves the thread."""
+    folded = reply.model_dump(mode="json", include={"parts", "state", "error"})
+    Message.objects.of(thread.tenant_id).filter(id=reply.id).update(**folded)
+    thread.folded = thread.head
 
 
 _PRUNE = """

@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
@@ -18,13 +19,14 @@ class Routed(models.Model):
     way = models.CharField(default=Way.STANDARD.value)
     experience_id = models.UUIDField(null=True)
     agent_id = models.UUIDField(null=True)
+    tool_ids = ArrayField(models.UUIDField(), default=list)  # those that the person added
 
     class Meta:
         abstract = True
 
     @property
     def route(self) -> Route:
-        return Route(Way(self.way), self.experience_id or self.agent_id)
+        return Route(Way(self.way), self.experience_id or self.agent_id, frozenset(self.tool_ids))
 
 
 def owned_by(actor: Actor, thread: str = "") -> Q:

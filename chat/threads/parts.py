@@ -1,11 +1,13 @@
 """A message is a list of tagged parts."""
 
 from typing import Annotated, Literal
+from uuid import UUID
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, JsonValue, TypeAdapter
 from typing_extensions import TypeAliasType
 
 from tenants.api.bodies import Shown
+from tools.protocol import Card
 
 
 class TextPart(Shown):
@@ -26,8 +28,25 @@ class StatusPart(Shown):
     text: str
 
 
+class ToolCallPart(Shown):
+    type: Literal["tool_call"] = "tool_call"
+    tool_call_id: str
+    name: str
+    label: str
+    kind: str = ""
+    args: dict[str, JsonValue] = {}
+    status: Literal["queued", "running", "needs_you", "done", "failed", "outcome_unknown"] = "queued"
+    result: JsonValue = None
+    error: str | None = None
+    read_only: bool = True
+    card: Card | None = None
+    evidence_ids: list[UUID] = []
+    notes: list[str] = Field([], description="What filters did to the person's answer.")
+    text: str = Field("", description="The arguments so far, while they are being written.")
+
+
 Part = TypeAliasType(
-    "Part", Annotated[TextPart | ReasoningPart | StatusPart, Field(discriminator="type")]
+    "Part", Annotated[TextPart | ReasoningPart | StatusPart | ToolCallPart, Field(discriminator="type")]
 )
 PARTS = TypeAdapter(list[Part])
 
