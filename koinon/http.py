@@ -1,7 +1,7 @@
 """Serves Django's views over ASGI at the cost of one thread hop per request."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
@@ -9,6 +9,8 @@ from django.core import signals
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
 from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHttpResponse
+
+from tenants.deferred import Deferred
 
 VIEW_THREADS = 16
 FILE_BLOCK_BYTES = 256 * 1024
@@ -53,20 +55,16 @@ class PooledHandler(ASGIHandler):
             return
         with body:
             response = await self._on_thread(self._respond, scope, body)
+        if isinstance(response, Deferred) and not await _unless_left(response.settle(), receive):
+            return
         if not isinstance(response, StreamingHttpResponse):
             await self.send_response(response, send)
             return
         if not response.is_async:
             response.streaming_content = self._read_on_thread(iter(response))
-        sending = asyncio.ensure_future(self.send_response(response, send))
-        leaving = asyncio.ensure_future(receive())
         try:
-            await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
-            if sending.done():
-                sending.result()
+            await _unless_left(self.send_response(response, send), receive)
         finally:
-            sending.cancel()
-            leaving.cancel()
             self.threads.submit(response.close)
 
     def _respond(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
@@ -85,3 +83,16 @@ class PooledHandler(ASGIHandler):
 
     def _on_thread(self, function: Callable[..., Any], *args: Any) -> "asyncio.Future[Any]":
         return asyncio.get_running_loop().run_in_executor(self.threads, function, *args)
+
+
+async def _unless_left(work: Awaitable[None], receive: Any) -> bool:
+    """Whether the work finished. It is cancelled if the client leaves first."""
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(receive())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if finished := working.done():
+            working.result()
+        return finished
+    finally:
+        working.cancel()
+        leaving.cancel()

@@ -1,11 +1,12 @@
 """Every HTTP address."""
 
-import providers.api
-import providers.urls
 from django.urls import include, path, re_path
 
 import audit.api
 import chat.api
+import filters.api
+import providers.api
+import providers.urls
 import tenants.api.routes
 from chat.agents.services import adopt_model
 from chat.page import page
@@ -14,6 +15,7 @@ from koinon import health
 tenant_routes = [
     *chat.api.routes,
     *providers.api.routes,
+    *filters.api.routes,
     *audit.api.routes,
     *tenants.api.routes.routes,
 ]

@@ -126,7 +126,10 @@ class ModelAdmin(CheckedAdmin):
     fieldsets = (
         (None, {"fields": ("provider", "name", "slug", "label", "space", "enabled")}),
         (_("Limits"), {"fields": ("context_tokens", "privacy_level")}),
-        (_("What it is sent"), {"fields": ("takes_tools", "takes_images", "takes_system_prompt")}),
+        (
+            _("What it is sent"),
+            {"fields": ("takes_tools", "takes_images", "takes_system_prompt", "filters")},
+        ),
     )
 
     @display(description=_("model"), ordering="name")

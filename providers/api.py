@@ -75,6 +75,7 @@ class ModelSerializer(ConfigurationSerializer):
             "takes_tools",
             "takes_images",
             "takes_system_prompt",
+            "filters",
             "enabled",
             "checked_at",
         )

@@ -72,6 +72,8 @@ class Prompt(BaseModel):
     functions: list[Function] = []
     max_output_tokens: int | None = None
     temperature: float | None = None
+    privacy_level: int = 0
+    """The highest of anything in it. A model below that is never sent it."""
 
 
 class Sink(Protocol):

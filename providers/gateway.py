@@ -9,9 +9,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from django.utils.translation import gettext as _
+
 from providers import history, usage
 from providers.conversation import Prompt, Reply, Sink
-from providers.errors import ProviderError
+from providers.errors import ModelUnavailable, ProviderError
 from providers.target import Protocol, Target
 from providers.usage import Caller
 from tenants import outbound
@@ -42,6 +44,7 @@ async def generate(
     target: Target, prompt: Prompt, sink: Sink | None, caller: Caller, *, retry: bool = True
 ) -> Reply:
     """Raises a `ProviderError` once trying again is no use. Cancel the task to stop the model."""
+    require_level(target, prompt.privacy_level)
     client = await client_for(target)
     prompt = history.repair(prompt, target)
     made = 0
@@ -58,6 +61,12 @@ async def generate(
             if sink:
                 sink.retrying(error, wait)
         await asyncio.sleep(wait)
+
+
+def require_level(target: Target, privacy_level: int) -> None:
+    if privacy_level > target.privacy_level:
+        detail = _("This is more private than the model %(name)s may be sent.")
+        raise ModelUnavailable(detail % {"name": target.model_label}, code="PRIVACY_LEVEL")
 
 
 async def _recorded_attempt(

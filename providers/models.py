@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
+from filters.models import Filter
 from providers.errors import ModelUnavailable
 from providers.target import Endpoint, Protocol, Target
 from tenants import addresses
@@ -234,6 +235,9 @@ class Model(Checked):
         _("takes a system prompt"),
         default=True,
         help_text=_("If not, instructions go in front of the first question."),
+    )
+    filters = models.ManyToManyField(
+        Filter, blank=True, related_name="+", verbose_name=_("filters")
     )
 
     class Meta(Configuration.Meta):

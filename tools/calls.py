@@ -1,7 +1,7 @@
 """The one path of every call, whatever its kind and whichever door it came through.
 
 `screen` reads what the model asked for, `question` says what the person must answer first,
-`receive` takes that answer, and `perform` makes the call. The caller keeps the journal between them.
+`receive` takes that answer, and `perform` makes the call. The caller keeps the journal.
 """
 
 import asyncio

@@ -41,6 +41,7 @@ class AgentAdmin(_Answering):
     fieldsets = (
         (None, {"fields": ("name", "slug", "space", "model", "instructions", "enabled")}),
         (_("Answers"), {"fields": ("temperature", "max_output_tokens")}),
+        (_("Tools"), {"fields": ("tools",)}),
         (_("Direct use"), {"fields": ("teams",)}),
     )
     list_display = ("name", "model", "space", "team_names", "status")
@@ -86,6 +87,7 @@ class ExperienceAdmin(_Answering):
     fieldsets = (
         (None, {"fields": ("name", "slug", "space", "description", "teams", "enabled")}),
         (_("Answers"), {"fields": ("agent", "system_prompt", "starters")}),
+        (_("Tools and filters"), {"fields": ("tools", "people_add_tools", "filters")}),
     )
     list_display = ("name", "agent", "space", "team_names", "status")
     list_filter = ("enabled", "agent", "space")

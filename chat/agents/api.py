@@ -18,9 +18,18 @@ from rest_framework.response import Response
 from chat.agents import readiness
 from chat.agents.equipment import tools_of
 from chat.agents.models import Agent, Assistant, Experience
-from chat.agents.plans import Answerer, Plan, Route, plan_for, plan_of, rights_of, usable_experiences
+from chat.agents.plans import (
+    Answerer,
+    Plan,
+    Route,
+    plan_for,
+    plan_of,
+    rights_of,
+    usable_experiences,
+)
 from chat.agents.services import assistant_of, set_default_agent
 from chat.limits import MAX_MESSAGE_CHARACTERS
+from tenants.actor import Actor
 from tenants.api.bodies import Body, Shown
 from tenants.api.serializers import GrantedSerializer
 from tenants.api.views import ConfigurationViewSet, TenantView, routes_for
@@ -47,7 +56,18 @@ class AgentSerializer(GrantedSerializer):
 class ExperienceSerializer(GrantedSerializer):
     class Meta:
         model = Experience
-        fields = ("slug", "name", "agent", "description", "system_prompt", "starters", "tools", "people_add_tools", "filters", "enabled")
+        fields = (
+            "slug",
+            "name",
+            "agent",
+            "description",
+            "system_prompt",
+            "starters",
+            "tools",
+            "people_add_tools",
+            "filters",
+            "enabled",
+        )
         public_fields = ("slug", "name", "description", "starters", "enabled")
 
 

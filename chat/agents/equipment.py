@@ -14,7 +14,9 @@ from tools.models import Tool
 from tools.offers import Offer, offers_of
 
 
-def tools_of(actor: Actor, agent: Agent, experience: Experience | None) -> tuple[list[Tool], list[Tool]]:
+def tools_of(
+    actor: Actor, agent: Agent, experience: Experience | None
+) -> tuple[list[Tool], list[Tool]]:
     """Those that are on, and those that the person may add. An agent never grants one."""
     if not agent.model.target().takes_tools:
         return [], []
@@ -24,7 +26,9 @@ def tools_of(actor: Actor, agent: Agent, experience: Experience | None) -> tuple
     usable = Tool.objects.of(actor.tenant_id).filter(Tool.granted(actor), enabled=True)
     optional = usable.exclude(own).filter(privacy_level__lte=agent.model.privacy_level)
     addable = experience and experience.people_add_tools
-    return list(usable.filter(own).order_by("slug")), list(optional.order_by("slug")) if addable else []
+    return list(usable.filter(own).order_by("slug")), list(
+        optional.order_by("slug")
+    ) if addable else []
 
 
 def equip(

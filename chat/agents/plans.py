@@ -104,7 +104,12 @@ def usable_experiences(actor: Actor) -> Rows[Experience]:
     return rows.select_related("agent__model__provider")
 
 
-def plan_of(actor: Actor, agent: Agent, experience: Experience | None = None, tool_ids: frozenset[UUID] = frozenset()) -> Plan:
+def plan_of(
+    actor: Actor,
+    agent: Agent,
+    experience: Experience | None = None,
+    tool_ids: frozenset[UUID] = frozenset(),
+) -> Plan:
     if problem := (experience or agent).problem():
         raise problem
     target = agent.model.target()

@@ -22,5 +22,7 @@ def mismatch(model: Model, things: Iterable[Private]) -> Conflict | None:
                 "up to %(level)d. An operator must choose another model, or change a level."
             )
             levels = {"needed": thing.privacy_level, "level": model.privacy_level}
-            return Conflict(detail % {"thing": thing, "model": model, **levels}, code="PRIVACY_LEVEL")
+            return Conflict(
+                detail % {"thing": thing, "model": model, **levels}, code="PRIVACY_LEVEL"
+            )
     return None

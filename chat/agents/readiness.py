@@ -51,7 +51,9 @@ def _tools(agent: Agent) -> list[Check]:
     catalogues = Catalogue.objects.of(agent.tenant_id)
     open_to_some = catalogues.filter(Q(everyone=True) | Q(grants__isnull=False))
     return [
-        Check("warning", _("No team may use the tool %(name)s, so nobody gets it.") % {"name": tool})
+        Check(
+            "warning", _("No team may use the tool %(name)s, so nobody gets it.") % {"name": tool}
+        )
         for tool in tools
         if not (tool.grants.exists() or open_to_some.filter(tools=tool).exists())
     ]

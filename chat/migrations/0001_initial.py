@@ -17,8 +17,10 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("auth", "0012_alter_user_first_name_max_length"),
+        ("filters", "0001_initial"),
         ("providers", "0001_initial"),
         ("tenants", "0001_initial"),
+        ("tools", "0001_initial"),
     ]
 
     operations = [
@@ -107,6 +109,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "tools",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="The model chooses a tool by its description. People get only those that their teams may use.",
+                        related_name="+",
+                        to="tools.tool",
+                        verbose_name="tools",
                     ),
                 ),
             ],
@@ -305,6 +317,14 @@ class Migration(migrations.Migration):
                         verbose_name="starters",
                     ),
                 ),
+                (
+                    "people_add_tools",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Out of those that their teams were granted, directly or by a catalogue.",
+                        verbose_name="people may add tools",
+                    ),
+                ),
                 ("enabled", models.BooleanField(default=True, verbose_name="enabled")),
                 (
                     "agent",
@@ -313,6 +333,12 @@ class Migration(migrations.Migration):
                         related_name="+",
                         to="chat.agent",
                         verbose_name="agent",
+                    ),
+                ),
+                (
+                    "filters",
+                    models.ManyToManyField(
+                        blank=True, related_name="+", to="filters.filter", verbose_name="filters"
                     ),
                 ),
                 (
@@ -332,6 +358,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "tools",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="The model chooses a tool by its description. People get only those that their teams may use.",
+                        related_name="+",
+                        to="tools.tool",
+                        verbose_name="tools",
                     ),
                 ),
             ],
@@ -541,6 +577,12 @@ class Migration(migrations.Migration):
                 ("way", models.CharField(default="standard")),
                 ("experience_id", models.UUIDField(null=True)),
                 ("agent_id", models.UUIDField(null=True)),
+                (
+                    "tool_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
                 ("question_id", models.UUIDField()),
                 ("message_id", models.UUIDField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -555,6 +597,14 @@ class Migration(migrations.Migration):
                 ("experience_revision", models.PositiveIntegerField(null=True)),
                 ("model_id", models.UUIDField()),
                 ("fingerprint", models.CharField()),
+                ("privacy_level", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "item_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                ("opening_parts", models.PositiveIntegerField(default=0)),
                 ("state", models.CharField(default="queued")),
                 ("error", models.JSONField(null=True)),
                 ("attempt", models.PositiveIntegerField(default=0)),
@@ -586,6 +636,11 @@ class Migration(migrations.Migration):
                 ("turn", models.TextField()),
                 ("parts", models.PositiveIntegerField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("part", models.PositiveIntegerField(null=True)),
+                ("provider_call_id", models.CharField()),
+                ("state", models.CharField()),
+                ("signature", models.CharField()),
+                ("sent", models.BooleanField(default=False)),
                 (
                     "run",
                     models.ForeignKey(
@@ -622,6 +677,12 @@ class Migration(migrations.Migration):
                 ("way", models.CharField(default="standard")),
                 ("experience_id", models.UUIDField(null=True)),
                 ("agent_id", models.UUIDField(null=True)),
+                (
+                    "tool_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
                 ("title", models.CharField(blank=True, max_length=200)),
                 ("archived", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -635,6 +696,7 @@ class Migration(migrations.Migration):
                 (
                     "folder",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="threads",
@@ -862,7 +924,15 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="thread",
             index=models.Index(
-                fields=["owner", "space", "archived", "folder", "-updated_at"], name="thread_list"
+                fields=["owner", "space", "archived", "-updated_at"], name="thread_list"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(
+                condition=models.Q(("folder__isnull", False)),
+                fields=["folder", "-updated_at"],
+                name="thread_in_folder",
             ),
         ),
         migrations.AddIndex(
@@ -923,6 +993,10 @@ class Migration(migrations.Migration):
                 fields=("thread",),
                 name="one_active_run",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(fields=["thread", "parent_id", "seq"], name="message_children"),
         ),
         migrations.AddConstraint(
             model_name="message",

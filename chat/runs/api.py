@@ -5,16 +5,16 @@ from uuid import UUID
 
 import orjson
 from drf_spectacular.utils import extend_schema
+from pydantic import RootModel
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from audit.findings import Finding
 from chat.runs import services
 from chat.runs.answers import ToolAnswer, answer_call
 from chat.runs.models import Run
 from chat.runs.sources import evidence_of
-from audit.findings import Finding
-from pydantic import RootModel
 from chat.threads.events import Failure, State
 from tenants.api.bodies import Shown
 from tenants.api.views import TenantViewSet, routes_for
@@ -51,7 +51,6 @@ class Runs(TenantViewSet):
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, id: str) -> Response:
         return Response(RunInfo.model_validate(services.cancel(self.actor, id)))
-
 
     @extend_schema(request=ToolAnswer, responses=RunInfo)
     @action(detail=True, methods=["post"], url_path="tool-results")

@@ -51,7 +51,11 @@ class Calling:
             writes = not offer.function.read_only
             repeats = writes and not consented and await in_database(self._repeats, step.row)
             if card := await calls.question(offer, call, consented=consented, repeats=repeats):
-                step.row.state, step.part.status, step.part.card = CallState.ASKING, "needs_you", card
+                step.row.state, step.part.status, step.part.card = (
+                    CallState.ASKING,
+                    "needs_you",
+                    card,
+                )
                 await self._commit(step)
                 return
             step.part.status = "running"

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from chat.agents.plans import Plan
 from chat.runs.history import TURN, History, history_of
 from chat.runs.models import Run, Step
 from chat.runs.steps import CallStep
 from chat.threads.models import Message
 from chat.threads.parts import PARTS, Part
 from chat.threads.services import personal_instructions
-from chat.agents.plans import Plan
 from providers.conversation import Turn
 from tenants.actor import Actor
 

@@ -2,31 +2,24 @@
 
 import hashlib
 from collections.abc import Callable
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from chat.agents.plans import Plan, Route, Way, plan_for
-from chat.limits import MAX_MESSAGE_CHARACTERS
+from chat.agents.plans import Route, Way, plan_for
 from chat.runs import states
 from chat.runs.models import Run
-from chat.runs.tasks import wake_a_worker
-from chat.threads import events, journal
+from chat.runs.submitting import Question, set_route, submit
 from chat.threads.events import ACTIVE, State
-from chat.threads.models import Folder, Message, Thread
-from chat.threads.parts import TextPart
-from chat.threads.services import own_thread, title_from
+from chat.threads.models import Folder, Thread
+from chat.threads.services import own_thread
+from filters.chains import Blocked, log_hits
 from tenants.actor import Actor
 from tenants.api.bodies import Body
-from tenants.errors import Conflict, Invalid, KoinonError, TooLarge
+from tenants.errors import Conflict, Invalid, KoinonError
 from tenants.roles import Permission
-
-
-from chat.runs.submitting import Question, set_route, submit
-from filters.chains import Blocked, log_hits
 
 
 class NewThread(Body):
@@ -112,5 +105,3 @@ def _once(actor: Actor, question: Question, digest: bytes, thread: Callable[[], 
 
 def _digest(place: UUID, body: Body) -> bytes:
     return hashlib.sha256(place.bytes + body.model_dump_json(exclude_unset=True).encode()).digest()
-
-

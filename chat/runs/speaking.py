@@ -66,6 +66,7 @@ class Speech:
             instructions="\n\n".join(filter(None, instructions)),
             turns=(own_turns := self._progress.turns),
             functions=[offer.for_model for offer in plan.offers.values()],
+            privacy_level=attempt.run.privacy_level,
             temperature=plan.temperature,
             max_output_tokens=plan.max_output_tokens,
         )

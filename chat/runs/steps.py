@@ -64,7 +64,11 @@ def close_open_calls(run: Run, reply: Message) -> list[PartSet]:
     """Gives each unfinished call of a run that is ending its result."""
     changes = []
     for index, part in enumerate(reply.parts):
-        if not isinstance(part, ToolCallPart) or part.status not in ("queued", "running", "needs_you"):
+        if not isinstance(part, ToolCallPart) or part.status not in (
+            "queued",
+            "running",
+            "needs_you",
+        ):
             continue
         # It has no row if the model was still writing its arguments.
         row = Step.objects.of(run.tenant_id).filter(run=run, part=index).first() or Step(part=index)

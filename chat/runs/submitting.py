@@ -1,36 +1,27 @@
 """Stores a question, a pending reply and a queued run. The caller holds the transaction."""
 
-import hashlib
-from collections.abc import Callable
+from dataclasses import replace
 from uuid import UUID, uuid4
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from chat.agents.plans import Plan, Route, Way, plan_for
+from chat.agents.plans import Plan, Way, plan_for
 from chat.limits import MAX_MESSAGE_CHARACTERS
 from chat.runs import states
-from chat.runs.models import Run
+from chat.runs.models import Run, Step
 from chat.runs.tasks import wake_a_worker
 from chat.threads import events, journal
-from chat.threads.events import ACTIVE, State
-from chat.threads.models import Folder, Message, Thread
-from chat.threads.parts import TextPart
-from chat.threads.services import own_thread, title_from
+from chat.threads.events import State
+from chat.threads.models import Message, Thread
+from chat.threads.parts import Part, StatusPart, TextPart
+from chat.threads.services import title_from
+from filters.chains import Stage, log_hits
 from tenants.actor import Actor
 from tenants.api.bodies import Body
-from tenants.errors import Conflict, Invalid, KoinonError, TooLarge
-from tenants.roles import Permission
-
-
-from dataclasses import replace
-from django.db.models import Subquery
-from chat.runs.models import Step
-from chat.threads.parts import Part, StatusPart
-from filters.chains import Stage, log_hits
-from tenants.errors import NotFound
+from tenants.errors import Conflict, Invalid, NotFound, TooLarge
 
 
 class Question(Body):
@@ -70,7 +61,9 @@ def submit(actor: Actor, thread: Thread, question: Question, key: bytes, digest:
         notices += [StatusPart(code="FILTERED", text=hit.line) for hit in screened.hits]
         parts: list[Part] = [TextPart(text=screened.value)]
         added.append(
-            events.Message(id=uuid4(), parent_id=parent_id, role="user", parts=parts, created_at=now)
+            events.Message(
+                id=uuid4(), parent_id=parent_id, role="user", parts=parts, created_at=now
+            )
         )
         parent_id = added[0].id
         thread.title = thread.title or title_from(screened.value)

@@ -67,7 +67,9 @@ class Thread(TenantRow, Revised, Routed):  # noqa: DJ008 - a title is private
     owner = models.ForeignKey("tenants.Member", models.CASCADE, related_name="+", db_index=False)
     space = models.ForeignKey("tenants.Space", models.RESTRICT, related_name="+")
     title = models.CharField(max_length=200, blank=True)
-    folder = models.ForeignKey(Folder, models.SET_NULL, null=True, related_name="threads")
+    folder = models.ForeignKey(
+        Folder, models.SET_NULL, null=True, related_name="threads", db_index=False
+    )
     archived = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -83,8 +85,11 @@ class Thread(TenantRow, Revised, Routed):  # noqa: DJ008 - a title is private
 
     class Meta:
         indexes = (
+            models.Index(fields=["owner", "space", "archived", "-updated_at"], name="thread_list"),
             models.Index(
-                fields=["owner", "space", "archived", "folder", "-updated_at"], name="thread_list"
+                fields=["folder", "-updated_at"],
+                condition=Q(folder__isnull=False),
+                name="thread_in_folder",
             ),
             models.Index(
                 fields=["updated_at"], condition=Q(folded__gt=F("pruned")), name="thread_to_prune"

@@ -35,7 +35,9 @@ class ToolCallPart(Shown):
     label: str
     kind: str = ""
     args: dict[str, JsonValue] = {}
-    status: Literal["queued", "running", "needs_you", "done", "failed", "outcome_unknown"] = "queued"
+    status: Literal["queued", "running", "needs_you", "done", "failed", "outcome_unknown"] = (
+        "queued"
+    )
     result: JsonValue = None
     error: str | None = None
     read_only: bool = True
@@ -46,7 +48,8 @@ class ToolCallPart(Shown):
 
 
 Part = TypeAliasType(
-    "Part", Annotated[TextPart | ReasoningPart | StatusPart | ToolCallPart, Field(discriminator="type")]
+    "Part",
+    Annotated[TextPart | ReasoningPart | StatusPart | ToolCallPart, Field(discriminator="type")],
 )
 PARTS = TypeAdapter(list[Part])
 

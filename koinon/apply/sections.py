@@ -37,6 +37,7 @@ SECTIONS = {
     "teams": Section("tenants.api.people.TeamSerializer"),
     "members": Section("tenants.api.people.MemberSerializer", ("email",)),
     "space_roles": Section("tenants.api.people.SpaceRoleSerializer", ("member", "space")),
+    "filters": Section("filters.api.FilterSerializer"),
     "providers": Section("providers.api.ProviderSerializer"),
     "models": Section("providers.api.ModelSerializer"),
     "agents": Section("chat.agents.api.AgentSerializer"),

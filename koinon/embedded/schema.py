@@ -26,6 +26,7 @@ def fingerprint() -> str:
     # What runs after them: the hooks in apps.py, and the triggers that they install.
     files += [file for app in APPS for file in (SOURCE / app).glob("apps.py")]
     files += SOURCE.glob("tenants/stamps.py")
+    files += [file for app in APPS for file in sorted((SOURCE / app).rglob("triggers.py"))]
     files += SOURCE.glob("koinon/settings/*.py")  # They say which libraries' apps are installed.
     for library, pattern in LIBRARY_MIGRATIONS.items():
         if (spec := find_spec(library)) and spec.origin:

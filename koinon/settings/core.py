@@ -23,6 +23,10 @@ KOINON_UPLOAD_BYTES = int(os.environ.get("KOINON_UPLOAD_MIB", "512")) * 2**20
 KOINON_RUN_SECONDS = int(os.environ.get("KOINON_RUN_SECONDS", "900"))
 KOINON_LEASE_SECONDS = float(os.environ.get("KOINON_LEASE_SECONDS", "10"))
 KOINON_WORKER_RUNS = int(os.environ.get("KOINON_WORKER_RUNS", "500"))
+KOINON_CHAT_UI = os.environ.get("KOINON_CHAT_UI") or "full"
+KOINON_PDF_SECONDS = int(os.environ.get("KOINON_PDF_SECONDS", "300"))
+KOINON_PDF_MIB = int(os.environ.get("KOINON_PDF_MIB", "2048"))
+KOINON_TYPESETTER = "koinon.embedded.typesetter.environment"
 
 SECRET_KEY = _home.secret_key
 DEBUG = os.environ.get("KOINON_DEBUG") == "1"
@@ -54,7 +58,9 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "tenants",
     "audit",
+    "filters",
     "providers",
+    "tools",
     "chat",
 ]
 MIDDLEWARE = [

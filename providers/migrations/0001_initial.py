@@ -13,6 +13,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("filters", "0001_initial"),
         ("tenants", "0001_initial"),
     ]
 
@@ -296,6 +297,12 @@ class Migration(migrations.Migration):
                         default=True,
                         help_text="If not, instructions go in front of the first question.",
                         verbose_name="takes a system prompt",
+                    ),
+                ),
+                (
+                    "filters",
+                    models.ManyToManyField(
+                        blank=True, related_name="+", to="filters.filter", verbose_name="filters"
                     ),
                 ),
                 (
