@@ -8,14 +8,15 @@ BUNDLE := web/node_modules/.built
 BROWSER_SOURCES := $(shell find web sdk -name node_modules -prune -o -type f ! -name schema.ts -print) \
 	koinon/static/koinon/tokens.css
 
-.PHONY: run test lint chromium
+.PHONY: run test lint messages chromium
 .NOTPARALLEL:
 
-run: .venv/.installed $(BUNDLE)
+run: .venv/.installed .venv/.translated $(BUNDLE)
 	@exec $(BIN)/koinon serve $(ARGS)
 
 test: lint $(BUNDLE) chromium
 	cd web && npm test
+	$(BIN)/python -m koinon.embedded.typesetter
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.installed-dev web/node_modules/.installed
@@ -24,6 +25,9 @@ lint: .venv/.installed-dev web/node_modules/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	cd web && npm run check
+
+messages: .venv/.installed
+	$(BIN)/python -m koinon.translations extract
 
 .venv/.installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
@@ -35,6 +39,10 @@ lint: .venv/.installed-dev web/node_modules/.installed
 
 .venv/.installed-dev: .venv/.installed requirements-dev.txt
 	$(PIP) --quiet --requirement requirements.txt --requirement requirements-dev.txt
+	@touch $@
+
+.venv/.translated: .venv/.installed $(wildcard */locale/*/LC_MESSAGES/django.po)
+	$(BIN)/python -m koinon.translations compile
 	@touch $@
 
 web/node_modules/.installed: web/package.json web/package-lock.json

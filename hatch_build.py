@@ -1,5 +1,6 @@
-"""Builds the browser code into the wheel, so that people who install it need no Node."""
+"""Builds translations and the browser code into the wheel, so that its users need no Node."""
 
+import runpy
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +11,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class BrowserBuild(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        runpy.run_path(str(Path(self.root, "koinon/translations.py")))["compile_catalogues"]()
         if version == "editable":  # A checkout builds it with make, when its sources change.
             return
         if not shutil.which("npm"):

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from types import FrameType
 
-from koinon.embedded import schema
+from koinon.embedded import schema, typesetter
 from koinon.embedded.child import Child, Record, Service, answers, environment, stop
 from koinon.embedded.ollama import Ollama
 from koinon.embedded.progress import say
@@ -55,6 +55,7 @@ def serve(home: Home, host: str, port: int, *, builtin_model: bool) -> None:
             for child in children:
                 child.start()
             threading.Thread(target=_announce, args=[home, greeting], daemon=True).start()
+            stack.enter_context(typesetter.installing())
             _watch(home, [*services, *children])
     except KeyboardInterrupt:
         say("Stopped")
