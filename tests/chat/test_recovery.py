@@ -5,21 +5,10 @@ import signal
 from datetime import timedelta
 
 from django.conf import settings
-from django.utils import timezone
 
-from chat.runs.models import Run
 from tests.fixtures.chat import ok, reduce, text_of
 from tests.fixtures.model import says
 from tests.fixtures.waiting import eventually
-
-
-def stored(run):
-    return Run.objects.everywhere().filter(id=run.id)
-
-
-def expire(run):
-    """Saves waiting out the lease."""
-    stored(run).update(lease_until=timezone.now() - timedelta(seconds=1))
 
 
 def test_a_killed_worker_is_replaced_and_the_answer_comes_once(chat, model, stack):
@@ -43,7 +32,7 @@ def test_a_worker_that_lost_its_lease_writes_nothing_and_three_losses_fail(chat,
 
     for number, answer in enumerate(attempts, 1):
         run.shows(f"Attempt {number}")
-        eventually(lambda n=number: expire(run) or stored(run).get().lost_leases == n)
+        run.expire()
         answer.release()
 
     run.fails_with("WORKER_LOST")
@@ -59,14 +48,14 @@ def test_a_worker_that_is_asked_to_stop_hands_its_runs_over(chat, model, stack):
     os.kill(stack.pid("generation"), signal.SIGTERM)
 
     assert run.finish().text == "One two"
-    assert stored(run).get().lost_leases == 0
+    assert run.row.get().lost_leases == 0
 
 
 def test_the_time_limit_counts_all_attempts(chat, model):
     model.replies(says("One two").held_after(1), says("One two").held_after(1))
     run = chat.ask("Count").shows("One ")
-    stored(run).update(time_spent=timedelta(seconds=settings.KOINON_RUN_SECONDS))
-    eventually(lambda: expire(run) or stored(run).get().lost_leases)
+    run.row.update(time_spent=timedelta(seconds=settings.KOINON_RUN_SECONDS))
+    run.expire()
     run.fails_with("TIME_LIMIT")
 
 
