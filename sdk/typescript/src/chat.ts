@@ -33,8 +33,8 @@ export class Chat {
   }
 
   /** The latest messages on all branches, and the cursor from which events continue them. */
-  messages(space: Space, threadId: string): Promise<Snapshot> {
-    return this.get(space, `${thread(threadId)}/messages`);
+  messages(space: Space, threadId: string, page: { limit?: number } = {}): Promise<Snapshot> {
+    return this.get(space, `${thread(threadId)}/messages`, page);
   }
 
   /** A repeat with the same `client_request_id` gives the same run. */

@@ -20,6 +20,9 @@ export interface WatchOptions {
   onError(error: KoinonError): void;
 }
 
+/** Enough to fill a screen, so that a long thread opens as fast as a short one. */
+const FIRST_PAGE = 20;
+
 export class ThreadWatch {
   tree = new MessageTree();
   private older: string | null = null;
@@ -38,8 +41,8 @@ export class ThreadWatch {
   }
 
   /** Adds the page before the oldest loaded message. */
-  loadOlder(): Promise<void> {
-    this.loading ??= this.fetchOlder().finally(() => {
+  loadOlder(limit = 40): Promise<void> {
+    this.loading ??= this.fetchOlder(limit).finally(() => {
       this.loading = undefined;
     });
     return this.loading;
@@ -51,10 +54,12 @@ export class ThreadWatch {
     this.unsubscribe?.();
   }
 
-  private async fetchOlder(): Promise<void> {
+  private async fetchOlder(limit: number): Promise<void> {
     const { older, tree } = this;
     if (!older) return;
-    const page = await this.options.client.page<Message>(older);
+    const link = new URL(older);
+    link.searchParams.set("limit", String(limit));
+    const page = await this.options.client.page<Message>(link.href);
     if (this.closed || tree !== this.tree) return;
     this.tree = new MessageTree([...page.results, ...tree.all()]);
     this.older = page.next;
@@ -65,7 +70,7 @@ export class ThreadWatch {
     const { client, space, threadId, onChange, onError } = this.options;
     let snapshot: Snapshot;
     try {
-      snapshot = await client.chat.messages(space, threadId);
+      snapshot = await client.chat.messages(space, threadId, { limit: FIRST_PAGE });
     } catch (error) {
       if (this.closed) return;
       if (!(error as KoinonError).isTemporary) return onError(error as KoinonError);

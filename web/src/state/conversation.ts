@@ -70,7 +70,7 @@ export class Conversation {
 
   /** Shows the branch that holds a message, however far back it is. */
   async reveal(id: string): Promise<void> {
-    while (!this.watch.tree.get(id) && this.watch.hasOlder && !this.isClosed) await this.loadOlder();
+    while (!this.watch.tree.get(id) && this.watch.hasOlder && !this.isClosed) await this.watch.loadOlder(200);
     this.through.value = id;
   }
 
