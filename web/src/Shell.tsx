@@ -5,12 +5,14 @@ import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { closeDialog, dialog, Modal, showDialog } from "./controls/Dialog.tsx";
 import { Icon } from "./controls/Icon.tsx";
+import { Working } from "./controls/Notice.tsx";
+import { SearchDialog } from "./dialogs/SearchDialog.tsx";
 import { ShortcutsDialog } from "./dialogs/ShortcutsDialog.tsx";
 import { type Shortcut, shortcutOf } from "./shortcuts.ts";
 import { Sidebar } from "./sidebar/Sidebar.tsx";
 import { useSession } from "./state/session.ts";
 import { Header } from "./thread/Header.tsx";
-import { Working } from "./thread/ReplyView.tsx";
+import { SharedView } from "./thread/SharedView.tsx";
 import { ThreadView } from "./thread/ThreadView.tsx";
 import { _ } from "./translation.ts";
 
@@ -44,7 +46,7 @@ function Frame() {
   const frame = useRef<HTMLDivElement>(null);
   const isNarrow = useIsNarrow(frame);
   const [isDrawerOpen, setDrawerOpen] = useState(false);
-  const { showsSidebar } = session.preferences;
+  const { showsSidebar } = session.layout;
   const isDocked = !isNarrow && showsSidebar.value;
   const focus = (selector: string) => frame.current?.querySelector<HTMLElement>(selector)?.focus();
 
@@ -65,8 +67,9 @@ function Frame() {
   );
 
   useLayoutEffect(() => {
-    const actions: Partial<Record<Shortcut, () => void>> = {
+    const actions: Record<Shortcut, () => void> = {
       newChat: () => session.router.go({}),
+      search: () => showDialog(<SearchDialog />),
       sidebar: toggleSidebar,
       help: () => showDialog(<ShortcutsDialog />),
       stop: () => session.stop(),
@@ -77,7 +80,7 @@ function Frame() {
       // Escape belongs to whatever is open on top.
       if (!shortcut || (event.key === "Escape" && frame.current?.querySelector("dialog, :popover-open"))) return;
       event.preventDefault();
-      actions[shortcut]?.();
+      actions[shortcut]();
     };
     const target = session.settings.isPage ? document.documentElement : frame.current;
     target?.addEventListener("keydown", onKeyDown);
@@ -92,7 +95,7 @@ function Frame() {
       {isDocked && <Sidebar onHide={toggleSidebar} />}
       <main>
         <Header onShowSidebar={isDocked ? undefined : toggleSidebar} />
-        <ThreadView />
+        <Pane />
         <Toast />
       </main>
       {isNarrow && isDrawerOpen && (
@@ -103,6 +106,11 @@ function Frame() {
       <OpenDialog />
     </div>
   );
+}
+
+function Pane() {
+  const { share } = useSession().router.route.value;
+  return share ? <SharedView key={share} id={share} /> : <ThreadView />;
 }
 
 function OpenDialog() {
@@ -124,6 +132,7 @@ function Toast() {
   const { toast } = useSession();
   const shown = toast.value;
   useEffect(() => {
+    if (shown?.isLasting) return;
     const timer = setTimeout(
       () => {
         toast.value = null;

@@ -23,8 +23,9 @@ class KoinonChat extends HTMLElement {
     });
     const stopFollowing = effect(() => {
       for (const element of isPage ? [this, document.documentElement] : [this]) {
-        element.dataset.theme = session.preferences.theme.value;
+        element.dataset.theme = session.layout.theme.value;
         element.lang = language();
+        element.style.setProperty("--koinon-accent", session.branding.value?.accent ?? "");
       }
     });
     adopt(this.root, css);

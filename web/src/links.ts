@@ -2,6 +2,7 @@
 
 export const LINKS = {
   admin: "/admin/",
+  basicView: "/basic/",
   connect: "/admin/connect/",
   invite: "/admin/tenants/invitation/add/",
   password: "/accounts/password/change/",

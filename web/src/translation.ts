@@ -24,3 +24,7 @@ export function _(english: string, values: Record<string, string | number> = {})
     return values[name]?.toLocaleString(language) ?? "";
   });
 }
+
+export function dateOf(timestamp: string): string {
+  return new Date(timestamp).toLocaleDateString(language(), { dateStyle: "medium" });
+}

@@ -2,10 +2,38 @@
 
 import { ChatSocket, type SocketStatus } from "./socket.ts";
 import { type Query, type Space, type Transport, tenantPath } from "./transport.ts";
-import type { ChatOptions, NewThread, Page, Question, Run, Snapshot, StartedThread, Thread } from "./types.ts";
+import type {
+  BranchPage,
+  Branding,
+  ChatOptions,
+  Colleague,
+  ExportFormat,
+  Folder,
+  FolderChange,
+  NewFolder,
+  NewRating,
+  NewShare,
+  NewThread,
+  Page,
+  Preferences,
+  Question,
+  Rating,
+  Run,
+  SearchHit,
+  Share,
+  SharedCopy,
+  Snapshot,
+  StartedThread,
+  Thread,
+  ThreadChange,
+} from "./types.ts";
 
-const thread = (id: string) => `threads/${encodeURIComponent(id)}`;
-const run = (id: string) => `runs/${encodeURIComponent(id)}`;
+const item = (list: string) => (id: string) => `${list}/${encodeURIComponent(id)}`;
+const thread = item("threads");
+const run = item("runs");
+const folder = item("folders");
+const rating = item("ratings");
+const share = item("shares");
 
 export class Chat {
   constructor(private readonly transport: Transport) {}
@@ -15,8 +43,21 @@ export class Chat {
     return this.get(space, "options");
   }
 
-  threads(space: Space): Promise<Page<Thread>> {
-    return this.get(space, "threads");
+  branding(space: Space): Promise<Branding> {
+    return this.get(space, "branding");
+  }
+
+  preferences(space: Space): Promise<Preferences> {
+    return this.get(space, "preferences");
+  }
+
+  updatePreferences(space: Space, changes: Partial<Preferences>): Promise<Preferences> {
+    return this.send("PATCH", space, "preferences", changes, true);
+  }
+
+  /** Most recent first. `folder` is an id, or "none" for the threads that are in no folder. */
+  threads(space: Space, filter: { folder?: string; archived?: boolean } = {}): Promise<Page<Thread>> {
+    return this.get(space, "threads", filter);
   }
 
   thread(space: Space, threadId: string): Promise<Thread> {
@@ -28,6 +69,22 @@ export class Chat {
     return this.send("POST", space, "threads", body, Boolean(body.question));
   }
 
+  /** A new `title` needs `expected_revision`, and fails with a 409 if the thread was renamed since. */
+  updateThread(space: Space, threadId: string, changes: ThreadChange): Promise<Thread> {
+    return this.send("PATCH", space, thread(threadId), changes);
+  }
+
+  /** Asks the model for a title, and saves nothing. */
+  proposeTitle(space: Space, threadId: string): Promise<{ title: string }> {
+    return this.send("POST", space, `${thread(threadId)}/title-proposal`);
+  }
+
+  /** PDF and Markdown hold the branch that ends at `messageId`, or the latest. JSON holds every branch. */
+  export(space: Space, threadId: string, format: ExportFormat, messageId?: string): Promise<Blob> {
+    const query = format === "json" ? {} : { message_id: messageId };
+    return this.transport.download(tenantPath(space, `chat/${thread(threadId)}/export.${format}`, query));
+  }
+
   deleteThread(space: Space, threadId: string): Promise<void> {
     return this.send("DELETE", space, thread(threadId));
   }
@@ -35,6 +92,11 @@ export class Chat {
   /** The latest messages on all branches, and the cursor from which events continue them. */
   messages(space: Space, threadId: string, page: { limit?: number } = {}): Promise<Snapshot> {
     return this.get(space, `${thread(threadId)}/messages`, page);
+  }
+
+  /** One branch: its end, or the messages around `through`. */
+  branch(space: Space, threadId: string, page: { through?: string; limit?: number } = {}): Promise<BranchPage> {
+    return this.get(space, `${thread(threadId)}/branch`, page);
   }
 
   /** A repeat with the same `client_request_id` gives the same run. */
@@ -48,6 +110,57 @@ export class Chat {
 
   cancel(space: Space, runId: string): Promise<Run> {
     return this.send("POST", space, `${run(runId)}/cancel`, {}, true);
+  }
+
+  search(space: Space, words: string): Promise<Page<SearchHit>> {
+    return this.get(space, "search", { q: words });
+  }
+
+  folders(space: Space): Promise<Page<Folder>> {
+    return this.get(space, "folders");
+  }
+
+  createFolder(space: Space, body: NewFolder): Promise<Folder> {
+    return this.send("POST", space, "folders", body);
+  }
+
+  updateFolder(space: Space, folderId: string, changes: FolderChange): Promise<Folder> {
+    return this.send("PATCH", space, folder(folderId), changes);
+  }
+
+  /** Its threads stay, in no folder. */
+  deleteFolder(space: Space, folderId: string): Promise<void> {
+    return this.send("DELETE", space, folder(folderId));
+  }
+
+  rate(space: Space, messageId: string, body: NewRating): Promise<Rating> {
+    return this.send("PUT", space, rating(messageId), body, true);
+  }
+
+  withdrawRating(space: Space, messageId: string): Promise<void> {
+    return this.send("DELETE", space, rating(messageId));
+  }
+
+  /** The people and teams that a branch can be shared with. */
+  colleagues(space: Space, words = ""): Promise<Page<Colleague>> {
+    return this.get(space, "colleagues", { q: words });
+  }
+
+  /** Those shared with the caller, or with a filter those that the caller made. */
+  shares(space: Space, filter: { thread_id?: string; mine?: boolean } = {}): Promise<Page<Share>> {
+    return this.get(space, "shares", filter);
+  }
+
+  share(space: Space, body: NewShare): Promise<Share> {
+    return this.send("POST", space, "shares", body);
+  }
+
+  sharedCopy(space: Space, shareId: string): Promise<SharedCopy> {
+    return this.get(space, share(shareId));
+  }
+
+  revokeShare(space: Space, shareId: string): Promise<void> {
+    return this.send("DELETE", space, share(shareId));
   }
 
   /** Opens a websocket, which serves any number of threads until it is closed. */

@@ -22,7 +22,12 @@ export class Koinon {
   }
 
   /** The page that a list's `next` names. */
-  page<T>(next: string): Promise<Page<T>> {
+  page<P extends Page<unknown>>(next: string): Promise<P> {
     return this.transport.request("GET", next);
+  }
+
+  /** Everything in a list, from one of its pages on. */
+  async all<T>({ results, next }: Page<T>): Promise<T[]> {
+    return next ? [...results, ...(await this.all(await this.page<Page<T>>(next)))] : results;
   }
 }

@@ -13,7 +13,7 @@ export function textOf({ parts }: Pick<Message, "parts">): string {
 }
 
 /** The message after the event. Parts that did not change keep their identity, so a view can skip them. */
-export function applyEvent(message: Message, event: ThreadEvent): Message {
+export function applyEvent<M extends Message>(message: M, event: ThreadEvent): M {
   switch (event.type) {
     case "run_state":
       return { ...message, state: event.state, error: event.error ?? null };

@@ -61,11 +61,17 @@ export class Transport {
     }
   }
 
+  /** A file, which the server may take a while to make. */
+  download(path: string): Promise<Blob> {
+    return this.send("GET", path, undefined, (reply) => reply.blob(), 10 * TIMEOUT_MS);
+  }
+
   private async send<T>(
     method: string,
     path: string,
     body: object | undefined,
     read: (response: Response) => Promise<T> | undefined,
+    timeout = TIMEOUT_MS,
   ): Promise<T> {
     const { token, csrfToken } = this.options;
     const headers = new Headers(body && { "Content-Type": "application/json" });
@@ -73,7 +79,7 @@ export class Transport {
     else if (csrfToken) headers.set("X-CSRFToken", csrfToken);
     let response: Response;
     try {
-      const signal = AbortSignal.timeout(TIMEOUT_MS);
+      const signal = AbortSignal.timeout(timeout);
       response = await fetch(this.url(path), { method, headers, body: body && JSON.stringify(body), signal });
       if (response.ok) return (await read(response)) as T;
     } catch (cause) {

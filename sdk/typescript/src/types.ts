@@ -23,3 +23,20 @@ export type Snapshot = Schemas["MessagePage"];
 
 export type ThreadEvent = Extract<Schemas["Event"], { seq: number }>;
 export type ControlEvent = Exclude<Schemas["Event"], ThreadEvent>;
+
+export type BranchMessage = Schemas["BranchMessage"];
+export type BranchPage = Schemas["BranchPage"];
+export type ThreadChange = Schemas["PatchedThreadChangeRequest"];
+export type Folder = Schemas["FolderInfo"];
+export type NewFolder = Schemas["NewFolderRequest"];
+export type FolderChange = Schemas["PatchedFolderChangeRequest"];
+export type Preferences = Schemas["PreferencesInfo"];
+export type SearchHit = Schemas["Hit"];
+export type Rating = Schemas["RatingInfo"];
+export type NewRating = Schemas["NewRatingRequest"];
+export type Colleague = Schemas["Colleague"];
+export type Share = Schemas["ShareInfo"];
+export type NewShare = Schemas["NewShareRequest"];
+export type SharedCopy = Schemas["SharedCopy"];
+export type Branding = Schemas["Brand"];
+export type ExportFormat = "pdf" | "md" | "json";

@@ -1,9 +1,10 @@
 // The marks that stand for the organisation, a person or an experience.
 
 import logo from "../../../koinon/static/koinon/logo.svg";
+import { useSession } from "../state/session.ts";
 
 export function Logo() {
-  return <img class="logo" src={logo} alt="" />;
+  return <img class="logo" src={useSession().branding.value?.logo_url ?? logo} alt="" />;
 }
 
 /** A first letter, on a colour that the name picks. */

@@ -4,9 +4,9 @@ import { signal } from "@preact/signals";
 import { X } from "lucide";
 import type { ComponentChild, ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { explain } from "../state/session.ts";
 import { _ } from "../translation.ts";
 import { IconButton } from "./Icon.tsx";
+import { Failure } from "./Notice.tsx";
 
 /** The dialog on show, which the shell draws. */
 export const dialog = signal<ComponentChild>(null);
@@ -54,23 +54,19 @@ interface DialogProps {
 }
 
 export function Dialog({ title, action, onSubmit, isDangerous, children }: DialogProps) {
-  const [{ isBusy, error }, setState] = useState({ isBusy: false, error: "" });
+  const [{ isBusy, error }, setState] = useState<{ isBusy?: boolean; error?: unknown }>({});
   const submit = (event: Event) => {
     event.preventDefault();
     if (!onSubmit || isBusy) return;
-    setState({ isBusy: true, error: "" });
-    onSubmit().then(closeDialog, (failure) => setState({ isBusy: false, error: explain(failure) }));
+    setState({ isBusy: true });
+    onSubmit().then(closeDialog, (error) => setState({ error }));
   };
   return (
     <Modal label={title} class="dialog">
       <form onSubmit={submit}>
         <h2>{title}</h2>
         {children}
-        {error && (
-          <p class="notice danger" role="alert">
-            {error}
-          </p>
-        )}
+        <Failure error={error} />
         {action && (
           <div class="buttons">
             <button type="button" class="button" onClick={closeDialog}>

@@ -9,7 +9,8 @@ import { _, activate, LANGUAGES, language } from "../translation.ts";
 export function SettingsDialog() {
   const session = useSession();
   const me = session.me.value;
-  const [theme, setTheme] = useState(session.preferences.theme.value);
+  const [theme, setTheme] = useState(session.layout.theme.value);
+  const [instructions, setInstructions] = useState(session.preferences.value?.instructions ?? "");
   const [profile, setProfile] = useState({
     name: me?.name ?? "",
     language: language(),
@@ -21,7 +22,8 @@ export function SettingsDialog() {
   });
   const save = async () => {
     session.me.value = await session.client.updateMe(profile as MeChange);
-    session.preferences.theme.value = theme;
+    await session.prefer({ instructions });
+    session.layout.theme.value = theme;
     await activate(profile.language);
     session.refresh();
   };
@@ -59,6 +61,13 @@ export function SettingsDialog() {
           </select>
         </label>
       </div>
+      <label>
+        {_("Personal instructions")}
+        <textarea rows={5} value={instructions} onInput={(event) => setInstructions(event.currentTarget.value)} />
+        <small>
+          {_("What the assistant should know about you, and how you like answers. It applies to all your chats.")}
+        </small>
+      </label>
     </Dialog>
   );
 }

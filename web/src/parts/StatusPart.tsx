@@ -6,7 +6,7 @@ import { useSession } from "../state/session.ts";
 import type { PartProps } from "./index.tsx";
 
 export function StatusPart({ part }: PartProps<"status">) {
-  if (!useSession().preferences.showsSystemMessages.value) return null;
+  if (!useSession().showsStatus.value) return null;
   return (
     <p class="status-line">
       <Icon of={Info} />

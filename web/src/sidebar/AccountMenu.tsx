@@ -1,6 +1,16 @@
 // The person's own menu: settings, organisations, admin and signing out.
 
-import { Building2, ChevronsUpDown, Keyboard, KeyRound, LogOut, Settings, Shield, UserPlus } from "lucide";
+import {
+  Building2,
+  ChevronsUpDown,
+  Keyboard,
+  KeyRound,
+  LogOut,
+  Settings,
+  Shield,
+  TextAlignStart,
+  UserPlus,
+} from "lucide";
 import { useRef } from "preact/hooks";
 import { Avatar } from "../controls/Avatar.tsx";
 import { showDialog } from "../controls/Dialog.tsx";
@@ -22,6 +32,10 @@ export function AccountMenu() {
     session.close();
     signOutForm.current?.submit();
   };
+  const switchToBasic = async () => {
+    await session.prefer({ view: "basic" });
+    location.assign(`${LINKS.basicView}${session.router.route.value.thread ?? ""}?tenant=${session.settings.tenantId}`);
+  };
   const face = (
     <>
       <Avatar name={me.name || me.email} />
@@ -38,7 +52,7 @@ export function AccountMenu() {
         {me.tenants.length > 1 && (
           <>
             {me.tenants.map(({ id, name }) => (
-              <MenuItem key={id} icon={Building2} href={`/?tenant=${id}`} checked={id === session.tenant.value?.id}>
+              <MenuItem key={id} icon={Building2} href={`/?tenant=${id}`} checked={id === session.settings.tenantId}>
                 {name}
               </MenuItem>
             ))}
@@ -50,6 +64,9 @@ export function AccountMenu() {
         </MenuItem>
         <MenuItem icon={Keyboard} onSelect={() => showDialog(<ShortcutsDialog />)}>
           {_("Keyboard shortcuts")}
+        </MenuItem>
+        <MenuItem icon={TextAlignStart} onSelect={() => session.attempt(switchToBasic())}>
+          {_("Switch to the basic view")}
         </MenuItem>
         <MenuItem icon={KeyRound} href={LINKS.password}>
           {_("Change password")}

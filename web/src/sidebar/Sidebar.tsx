@@ -1,13 +1,16 @@
 // The way to every thread, and to the person's account.
 
-import { PanelLeft, SquarePen } from "lucide";
+import { PanelLeft, Search, SquarePen } from "lucide";
 import { Logo } from "../controls/Avatar.tsx";
+import { showDialog } from "../controls/Dialog.tsx";
 import { Icon, IconButton } from "../controls/Icon.tsx";
 import { Link } from "../controls/Link.tsx";
+import { SearchDialog } from "../dialogs/SearchDialog.tsx";
 import { SHORTCUTS } from "../shortcuts.ts";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 import { AccountMenu } from "./AccountMenu.tsx";
+import { Folders } from "./Folders.tsx";
 import { RecentThreads } from "./ThreadList.tsx";
 
 export function Sidebar({ onHide }: { onHide(): void }) {
@@ -16,7 +19,7 @@ export function Sidebar({ onHide }: { onHide(): void }) {
     <nav class="sidebar" aria-label={_("Chats")}>
       <div class="bar">
         <Logo />
-        <strong class="grow">{session.tenant.value?.name}</strong>
+        <strong class="grow">{session.branding.value?.name}</strong>
         <IconButton icon={PanelLeft} label={_("Hide sidebar")} class="icon-button hide-sidebar" onClick={onHide} />
       </div>
       <div class="rows">
@@ -27,8 +30,16 @@ export function Sidebar({ onHide }: { onHide(): void }) {
             {SHORTCUTS.newChat}
           </span>
         </Link>
+        <button type="button" class="row" onClick={() => showDialog(<SearchDialog />)}>
+          <Icon of={Search} />
+          <span class="grow">{_("Search chats")}</span>
+          <span class="keys" aria-hidden="true">
+            {SHORTCUTS.search}
+          </span>
+        </button>
       </div>
       <div class="rows lists">
+        <Folders />
         <RecentThreads />
       </div>
       <div class="rows">

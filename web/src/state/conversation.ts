@@ -1,99 +1,77 @@
 // The open thread as signals, one for each message, so that a token redraws one message and nothing else.
 
-import { isActive, type KoinonError, type Message, ThreadWatch } from "@koinon/sdk";
-import { batch, computed, type Signal, signal } from "@preact/signals";
+import { type Branch, type BranchMessage, isActive, type KoinonError, type Run, ThreadWatch } from "@koinon/sdk";
+import { batch, type Signal, signal } from "@preact/signals";
 import type { Letter } from "./outbox.ts";
 import type { Session } from "./session.ts";
 
 export class Conversation {
-  readonly isLoaded;
+  readonly watch: ThreadWatch;
+  readonly isLoaded = signal(false);
   readonly failure = signal<KoinonError | null>(null);
-  readonly hasOlder = signal(false);
-  readonly newest = signal<string | undefined>(undefined);
-  /** The run that is being answered, on whichever branch. */
+  /** The list changes only when a message comes or goes. */
+  readonly messages = signal<Signal<BranchMessage>[]>([]);
+  readonly lastId = signal<string | undefined>(undefined);
+  readonly older = signal<string | null>(null);
+  readonly newer = signal<string | null>(null);
   readonly activeRun = signal<string | null>(null);
-  /** The last reply that ended while the thread was open. */
-  readonly justEnded = signal<Message | null>(null);
+  /** The last reply that ended while it was on show. */
+  readonly justEnded = signal<BranchMessage | null>(null);
   /** A message that the server has taken, shown until its event arrives. */
   readonly accepted = signal<Letter | null>(null);
-  /** The branch on show passes through this message. With none, it is the most recent branch. */
-  readonly through = signal<string | undefined>(undefined);
-  /** Rises when messages are added. */
-  private readonly shape = signal(0);
-  private readonly messages = new Map<string, Signal<Message>>();
-  private readonly watch: ThreadWatch;
-  private isClosed = false;
-
-  readonly branch = computed(() => {
-    this.shape.value;
-    const { tree } = this.watch;
-    return tree.branch(tree.get(this.through.value)?.id);
-  });
+  /** Set when the person picks another experience (null is standard chat), until a message moves the thread. */
+  readonly movingTo = signal<string | null | undefined>(undefined);
 
   constructor(
     { client, socket, space }: Session,
     readonly id: string,
-    isNew: boolean,
+    start: { isNew?: boolean; through?: string },
   ) {
-    this.isLoaded = signal(isNew);
+    this.isLoaded.value = Boolean(start.isNew);
     this.watch = new ThreadWatch({
       client,
       socket,
       space,
       threadId: id,
-      isNew,
-      onChange: (messages) => batch(() => this.take(messages)),
+      ...start,
+      onChange: (branch) => batch(() => this.take(branch)),
       onError: (error) => {
         this.failure.value = error;
       },
     });
   }
 
-  /** How many messages are loaded, on all branches. */
-  get loaded(): number {
-    this.shape.value;
-    return this.messages.size;
+  has(id: string): boolean {
+    return this.watch.branch.some((message) => message.id === id);
   }
 
-  message(id: string | null | undefined): Message | undefined {
-    return id ? this.messages.get(id)?.value : undefined;
+  /** Makes sure that the answer to a delivered message comes on show. */
+  expect(letter: Letter, run: Run): void {
+    if (this.has(run.question_id) && this.has(run.message_id)) return;
+    const isNext = letter.after === this.lastId.value && !letter.isDelayed;
+    if (isNext) this.accepted.value = letter;
+    else this.watch.show(run.message_id).catch(console.warn);
   }
 
-  siblings(message: Message): readonly string[] {
-    this.shape.value;
-    return this.watch.tree.siblings(message);
-  }
+  private take(branch: Branch): void {
+    const before = this.messages.peek();
+    const last = branch.at(-1);
+    const previous = before.at(-1)?.peek();
+    if (last && previous?.id === last.id && isActive(previous) && !isActive(last)) this.justEnded.value = last;
+    if (previous?.id !== last?.id) this.accepted.value = null;
 
-  loadOlder(): Promise<void> {
-    return this.watch.loadOlder();
-  }
-
-  /** Shows the branch that holds a message, however far back it is. */
-  async reveal(id: string): Promise<void> {
-    while (!this.watch.tree.get(id) && this.watch.hasOlder && !this.isClosed) await this.watch.loadOlder(200);
-    this.through.value = id;
-  }
-
-  close(): void {
-    this.isClosed = true;
-    this.watch.close();
-  }
-
-  private take(messages: Message[]): void {
-    let grew = false;
-    for (const message of messages) {
-      const known = this.messages.get(message.id);
-      if (known && isActive(known.peek()) && !isActive(message)) this.justEnded.value = message;
-      if (known) known.value = message;
-      else this.messages.set(message.id, signal(message));
-      grew ||= !known;
+    // A branch is fixed by its ends.
+    if (previous?.id !== last?.id || before.length !== branch.length) {
+      const known = new Map(before.map((message) => [message.peek().id, message]));
+      this.messages.value = branch.map((message) => known.get(message.id) ?? signal(message));
     }
-    const { tree, hasOlder } = this.watch;
-    if (grew || hasOlder !== this.hasOlder.peek()) this.shape.value++;
-    const newest = tree.get(tree.newest);
-    this.newest.value = newest?.id;
-    this.activeRun.value = newest && isActive(newest) ? newest.run_id : null;
-    this.hasOlder.value = hasOlder;
+    this.messages.peek().forEach((message, index) => {
+      message.value = branch[index] as BranchMessage;
+    });
+    this.lastId.value = last?.id;
+    this.activeRun.value = last && isActive(last) ? last.run_id : null;
+    this.older.value = this.watch.older;
+    this.newer.value = this.watch.newer;
     this.isLoaded.value = true;
   }
 }

@@ -8,7 +8,7 @@ import type { Store } from "./storage.ts";
 export interface Letter {
   route: Route;
   question: Question;
-  /** The thread's newest message when this was written. Once there is a newer one, the thread shows the real thing. */
+  /** The last message on show when this was written. Once that changes, the thread shows the real thing. */
   after?: string;
   /** An attempt has failed, or the page was closed during one. */
   isDelayed?: boolean;

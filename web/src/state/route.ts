@@ -2,9 +2,10 @@
 
 import { signal } from "@preact/signals";
 
-/** With no `thread` it is a new chat, which the other fields describe. */
+/** With no `thread` or `share` it is a new chat, which the other fields describe. */
 export interface Route {
   thread?: string;
+  share?: string;
   message?: string;
   experience?: string;
   agent?: string;
@@ -14,7 +15,7 @@ export interface Route {
 const PARAMETERS = ["message", "experience", "agent", "folder"] as const;
 
 /** Drafts and unsent messages belong to a thread, or to the new chat whichever experience is picked for it. */
-export const keyOf = (route: Route) => route.thread ?? "new";
+export const keyOf = (route: Route) => route.thread ?? route.share ?? "new";
 
 export class Router {
   readonly route = signal<Route>({});
@@ -33,7 +34,8 @@ export class Router {
   href(route: Route): string {
     const search = new URLSearchParams(this.tenant && { tenant: this.tenant });
     for (const name of PARAMETERS) if (route[name]) search.set(name, route[name]);
-    return (route.thread ? `/chat/${route.thread}` : "/") + (search.size ? `?${search}` : "");
+    const path = route.share ? `/chat/shared/${route.share}` : route.thread ? `/chat/${route.thread}` : "/";
+    return search.size ? `${path}?${search}` : path;
   }
 
   go(route: Route, { replace = false } = {}): void {
@@ -45,7 +47,8 @@ export class Router {
 
   private read(): void {
     const search = new URLSearchParams(location.search);
-    const route: Route = { thread: /^\/chat\/([^/]+)/.exec(location.pathname)?.[1] };
+    const [, share, thread] = /^\/chat\/(?:shared\/([^/]+)|([^/]+))/.exec(location.pathname) ?? [];
+    const route: Route = { share, thread };
     for (const name of PARAMETERS) route[name] = search.get(name) ?? undefined;
     this.route.value = route;
   }

@@ -1,11 +1,13 @@
 // One person's chat in one organisation: the state that every part of the page shares.
 
 import {
+  type Branding,
   type ChatOptions,
   type ChatSocket,
   Koinon,
   KoinonError,
   type Me,
+  type Preferences,
   type Question,
   type SocketStatus,
   type Space,
@@ -42,31 +44,46 @@ export class Session {
 
   readonly me = signal<Me | null>(null);
   readonly options = signal<ChatOptions | null>(null);
+  readonly branding = signal<Branding | null>(null);
+  readonly preferences = signal<Preferences | null>(null);
   readonly conversation = signal<Conversation | null>(null);
   readonly connection = signal<SocketStatus>("open");
   readonly startFailure = signal<string | null>(null);
   /** Why the last message written in a view was refused. */
   readonly refusal = signal<{ key: string; detail: string } | null>(null);
-  readonly toast = signal<{ text: string; isError?: boolean } | null>(null);
-  readonly preferences = {
+  readonly toast = signal<{ text: string; isError?: boolean; isLasting?: boolean } | null>(null);
+  /** What suits this device, so the browser keeps it. */
+  readonly layout = {
     theme: remembered<Theme>("theme", "system"),
     showsSidebar: remembered("sidebar", true),
-    showsSystemMessages: remembered("system-messages", true),
+    openFolders: remembered<string[]>("folders", []),
   };
   private readonly closing = new AbortController();
 
-  readonly tenant = computed(() => this.me.value?.tenants.find(({ id }) => id === this.settings.tenantId));
   readonly thread = computed(() => this.threads.get(this.router.route.value.thread));
+  readonly showsStatus = computed(() => this.preferences.value?.show_status ?? true);
+  readonly assistantName = computed(() => this.branding.value?.assistant_name);
 
-  /** Who a message written in this view goes to. It is unknown for a named agent until that agent replies. */
+  /** Standard chat, whose id is null, and then the person's experiences. */
+  readonly recipients = computed(() => {
+    const options = this.options.value;
+    if (!options) return [];
+    const words = { name: _("Standard chat"), description: _("Your organisation's general assistant") };
+    return [{ ...options.standard, ...words, id: null, slug: null, starters: [] }, ...options.experiences];
+  });
+
+  /** Who a message written in this view goes to. `current` is missing for a named agent, or a lost experience. */
   readonly recipient = computed(() => {
     const route = this.router.route.value;
     const thread = this.thread.value;
-    const wanted = route.thread ? thread?.experience_id : route.experience;
-    const experience = this.options.value?.experiences.find(({ id, slug }) => id === wanted || slug === wanted);
-    const isAgent = Boolean(route.thread ? thread?.agent_id : route.agent);
-    const isStandard = !wanted && !isAgent && (!route.thread || Boolean(thread));
-    return { experience, isAgent, isStandard, readiness: isStandard ? this.options.value?.standard : experience };
+    const movingTo = this.conversation.value?.movingTo.value;
+    const staying = route.thread ? thread?.experience_id : (route.experience ?? null);
+    const wanted = movingTo === undefined ? staying : movingTo;
+    const isAgent = movingTo === undefined && Boolean(route.thread ? thread?.agent_id : route.agent);
+    const current = isAgent
+      ? undefined
+      : this.recipients.value.find(({ id, slug }) => id === wanted || slug === wanted);
+    return { current, isAgent, experience: current?.id ? current : undefined };
   });
 
   /** The message that was written in this view and that the thread does not show yet. */
@@ -74,7 +91,7 @@ export class Session {
     const key = keyOf(this.router.route.value);
     const conversation = this.conversation.value;
     const letter = this.outbox.letters.value.find(({ route }) => keyOf(route) === key) ?? conversation?.accepted.value;
-    return letter && letter.after === conversation?.newest.value ? letter : undefined;
+    return letter && letter.after === conversation?.lastId.value ? letter : undefined;
   });
 
   readonly isBusy = computed(() => Boolean(this.pending.value || this.conversation.value?.activeRun.value));
@@ -105,10 +122,30 @@ export class Session {
   /** Sends a question, an edit or a regeneration from the open view. */
   ask(question: Omit<Question, "client_request_id">): void {
     const conversation = this.conversation.value;
+    const moving = { experience_id: conversation?.movingTo.value, ...question };
     batch(() => {
       this.refusal.value = null;
-      void this.outbox.post(this.router.route.value, question, conversation?.newest.value);
+      void this.outbox.post(this.router.route.value, moving, conversation?.lastId.value);
     });
+  }
+
+  /** The last message of the branch on show, or of the latest branch of a thread that is not open. */
+  async endOfBranch(threadId: string): Promise<string | undefined> {
+    const conversation = this.conversation.value;
+    if (conversation?.id !== threadId) {
+      return (await this.client.chat.branch(this.space, threadId, { limit: 1 })).results[0]?.id;
+    }
+    await conversation.watch.showEnd();
+    return conversation.lastId.value;
+  }
+
+  async prefer(changes: Partial<Preferences>): Promise<void> {
+    this.preferences.value = await this.client.chat.updatePreferences(this.space, changes);
+  }
+
+  expand(folderId: string, isOpen = true): void {
+    const others = this.layout.openFolders.value.filter((id) => id !== folderId);
+    this.layout.openFolders.value = isOpen ? [...others, folderId] : others;
   }
 
   stop(): void {
@@ -135,18 +172,16 @@ export class Session {
 
   close(): void {
     this.closing.abort();
-    this.conversation.value?.close();
+    this.conversation.value?.watch.close();
     this.outbox?.close();
     this.socket.close();
   }
 
   private async start(): Promise<void> {
     try {
-      const loading = Promise.all([this.client.chat.options(this.space), this.threads.refresh()]);
-      const [me, [options]] = await Promise.all([this.client.me(), loading]);
+      const [me] = await Promise.all([this.client.me(), this.load()]);
       await activate(me.language || navigator.language);
       if (me.tenants.length > 1) this.router.tenant = this.settings.tenantId;
-      this.options.value = options;
       this.restore(`koinon:${me.id}:${this.settings.tenantId}:`);
       this.me.value = me;
       // Without a time zone the model is told the time in UTC, which is no reason to trouble the person.
@@ -190,21 +225,43 @@ export class Session {
 
   /** Picks up what an operator or another tab has changed. If that fails, what is on show stays. */
   refresh(): void {
-    const options = this.client.chat.options(this.space).then((fresh) => {
-      this.options.value = fresh;
-    });
-    Promise.all([options, this.threads.refresh()]).catch((error) => this.noteSignOut(error));
+    this.load().catch((error) => this.noteSignOut(error));
   }
 
-  private open({ thread }: Route): void {
-    if (this.conversation.peek()?.id === thread) return;
-    this.follow(thread ? new Conversation(this, thread, false) : null);
-    // If this fails, so do the messages, and the conversation says why.
-    if (thread && !this.threads.get(thread)) this.threads.fetch(thread).catch(() => {});
+  private async load(): Promise<void> {
+    const { chat } = this.client;
+    const open = this.router.route.value.thread;
+    const [options, branding, preferences] = await Promise.all([
+      chat.options(this.space),
+      chat.branding(this.space),
+      chat.preferences(this.space),
+      this.threads.refresh(open),
+      this.me.value && open && this.fetchThread(open),
+    ]);
+    batch(() => {
+      this.options.value = options;
+      this.branding.value = branding;
+      this.preferences.value = preferences;
+    });
+  }
+
+  /** If this fails, so do the thread's messages, and the conversation says why. */
+  private fetchThread(id: string): Promise<unknown> {
+    return this.threads.fetch(id).catch(() => {});
+  }
+
+  private open({ thread, message }: Route): void {
+    const open = this.conversation.peek();
+    if (open?.id !== thread) {
+      this.follow(thread ? new Conversation(this, thread, { through: message }) : null);
+      if (thread && !this.threads.get(thread)) void this.fetchThread(thread);
+    } else if (open && message && !open.has(message)) {
+      void this.attempt(open.watch.show(message));
+    }
   }
 
   private follow(conversation: Conversation | null): void {
-    this.conversation.peek()?.close();
+    this.conversation.peek()?.watch.close();
     this.conversation.value = conversation;
   }
 
@@ -213,21 +270,22 @@ export class Session {
     const threadId = route.thread;
     if (threadId) {
       const run = await this.client.chat.ask(this.space, threadId, question);
-      const thread = this.threads.get(threadId);
-      if (thread) this.threads.put({ ...thread, updated_at: new Date().toISOString() });
       const conversation = this.conversation.value;
-      if (conversation?.id !== threadId) return;
-      conversation.accepted.value = letter;
-      conversation.through.value = run.message_id;
+      if (conversation?.id === threadId) conversation.expect(letter, run);
+      // Its place in the list has changed, and perhaps who answers in it.
+      void this.fetchThread(threadId).then(() => {
+        const movingTo = conversation?.id === threadId ? conversation.movingTo : undefined;
+        if (movingTo && question.experience_id !== undefined) movingTo.value = undefined;
+      });
       return;
     }
     const trial = Boolean(route.agent) && this.may("agents:write");
-    const target = { experience_id: route.experience, agent_id: route.agent, trial };
+    const target = { experience_id: route.experience, agent_id: route.agent, folder_id: route.folder, trial };
     const thread = await this.client.chat.startThread(this.space, { ...target, question });
     batch(() => {
-      this.threads.put(thread);
-      if (this.router.route.value.thread) return;
-      const conversation = new Conversation(this, thread.id, true);
+      this.threads.put([thread]);
+      if (keyOf(this.router.route.value) !== keyOf(route)) return;
+      const conversation = new Conversation(this, thread.id, { isNew: true });
       conversation.accepted.value = letter;
       this.follow(conversation);
       this.drafts.set(thread.id, this.drafts.get(keyOf(route)));

@@ -1,15 +1,24 @@
-// The threads that the page knows of, and the paged list that shows them.
+// The threads and folders that the page knows of, and the paged lists that show them.
 
-import type { Koinon, Page, Space, Thread } from "@koinon/sdk";
-import { computed, signal } from "@preact/signals";
+import type { Folder, Koinon, NewFolder, Page, Space, Thread, ThreadChange } from "@koinon/sdk";
+import { batch, computed, signal } from "@preact/signals";
+
+/** A list is a folder's id, or one of these. */
+export const UNFILED = "none";
+export const ARCHIVE = "archive";
+
+const listOf = (thread: Thread) => (thread.archived ? ARCHIVE : (thread.folder_id ?? UNFILED));
+const timeOf = (thread: Thread) => Date.parse(thread.updated_at);
 
 export class Threads {
+  readonly folders = signal<Folder[]>([]);
+  /** Each loaded list's link to its next page. */
+  readonly next = signal<Record<string, string | null>>({});
   private readonly known = signal(new Map<string, Thread>());
-  readonly next = signal<string | null>(null);
-  readonly isLoaded = signal(false);
-  readonly recent = computed(() =>
-    [...this.known.value.values()].sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at)),
-  );
+  private readonly lists = computed(() => {
+    const recentFirst = [...this.known.value.values()].sort((a, b) => timeOf(b) - timeOf(a));
+    return Map.groupBy(recentFirst, listOf);
+  });
 
   constructor(
     private readonly client: Koinon,
@@ -20,32 +29,86 @@ export class Threads {
     return id ? this.known.value.get(id) : undefined;
   }
 
-  put(...threads: Thread[]): void {
-    this.known.value = new Map([...this.known.value, ...threads.map((thread) => [thread.id, thread] as const)]);
+  folder(id: string | null | undefined): Folder | undefined {
+    return this.folders.value.find((folder) => folder.id === id);
   }
 
-  async refresh(): Promise<void> {
-    const page = await this.client.chat.threads(this.space);
-    if (this.isLoaded.value) this.put(...page.results);
-    else this.add(page);
+  in(list: string): Thread[] {
+    return this.lists.value.get(list) ?? [];
   }
 
-  async loadMore(): Promise<void> {
-    if (this.next.value) this.add(await this.client.page(this.next.value));
+  put(threads: Thread[], gone: Thread[] = []): void {
+    const known = new Map(this.known.value);
+    for (const { id } of gone) known.delete(id);
+    for (const thread of threads) known.set(thread.id, thread);
+    this.known.value = known;
   }
 
-  async fetch(id: string): Promise<void> {
-    this.put(await this.client.chat.thread(this.space, id));
+  /** Reads a list's first page, and forgets the threads that should be on it and are not, except `open`. */
+  async load(list: string, open?: string): Promise<void> {
+    const before = this.in(list);
+    const page = await this.client.chat.threads(this.space, list === ARCHIVE ? { archived: true } : { folder: list });
+    const oldest = page.next ? Math.min(...page.results.map(timeOf)) : 0;
+    const untouched = (thread: Thread) => this.get(thread.id) === thread && thread.id !== open;
+    batch(() => {
+      this.put(
+        page.results,
+        before.filter((thread) => untouched(thread) && timeOf(thread) > oldest),
+      );
+      if (!this.next.value[list] || !page.next) this.next.value = { ...this.next.value, [list]: page.next };
+    });
   }
 
-  async delete(id: string): Promise<void> {
-    await this.client.chat.deleteThread(this.space, id);
-    this.known.value = new Map([...this.known.value].filter(([known]) => known !== id));
+  async loadMore(list: string): Promise<void> {
+    const link = this.next.value[list];
+    if (!link) return;
+    const page = await this.client.page<Page<Thread>>(link);
+    this.put(page.results);
+    this.next.value = { ...this.next.value, [list]: page.next };
   }
 
-  private add(page: Page<Thread>): void {
-    this.put(...page.results);
-    this.next.value = page.next;
-    this.isLoaded.value = true;
+  /** Reads the folders, and every list that is in use. */
+  async refresh(open?: string): Promise<void> {
+    const inUse = this.folders.value.map(({ id }) => id).filter((id) => id in this.next.value);
+    const [folders] = await Promise.all([
+      this.client.chat.folders(this.space).then((page) => this.client.all(page)),
+      this.load(UNFILED, open),
+      // Another tab may have removed the folder.
+      Promise.allSettled(inUse.map((list) => this.load(list, open))),
+    ]);
+    this.folders.value = folders;
+  }
+
+  async fetch(id: string): Promise<Thread> {
+    const thread = await this.client.chat.thread(this.space, id);
+    this.put([thread]);
+    return thread;
+  }
+
+  async update(id: string, changes: ThreadChange): Promise<void> {
+    this.put([await this.client.chat.updateThread(this.space, id, changes)]);
+  }
+
+  async delete(thread: Thread): Promise<void> {
+    await this.client.chat.deleteThread(this.space, thread.id);
+    this.put([], [thread]);
+  }
+
+  async saveFolder(fields: NewFolder, existing?: Folder): Promise<Folder> {
+    const { chat } = this.client;
+    const saved = await (existing
+      ? chat.updateFolder(this.space, existing.id, { ...fields, expected_revision: existing.revision })
+      : chat.createFolder(this.space, fields));
+    const others = this.folders.value.filter(({ id }) => id !== saved.id);
+    this.folders.value = [...others, saved].sort((a, b) => a.name.localeCompare(b.name));
+    return saved;
+  }
+
+  async deleteFolder(id: string): Promise<void> {
+    await this.client.chat.deleteFolder(this.space, id);
+    this.folders.value = this.folders.value.filter((folder) => folder.id !== id);
+    const freed = [...this.known.value.values()].filter((thread) => thread.folder_id === id);
+    this.put(freed.map((thread) => ({ ...thread, folder_id: null })));
+    await this.load(UNFILED);
   }
 }

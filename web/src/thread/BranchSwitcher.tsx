@@ -1,25 +1,27 @@
 // Steps between a message and its alternatives: "2 / 3".
 
-import type { Message } from "@koinon/sdk";
+import type { BranchMessage } from "@koinon/sdk";
 import { ChevronLeft, ChevronRight } from "lucide";
 import { IconButton } from "../controls/Icon.tsx";
 import type { Conversation } from "../state/conversation.ts";
+import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 
 export interface MessageProps {
   conversation: Conversation;
-  message: Message;
+  message: BranchMessage;
 }
 
 export function BranchSwitcher({ conversation, message }: MessageProps) {
-  const siblings = conversation.siblings(message);
+  const session = useSession();
+  const { siblings } = message;
   if (siblings.length < 2) return null;
   const at = siblings.indexOf(message.id);
 
-  const step = (by: number) => (event: Event) => {
+  const step = (by: number) => async (event: Event) => {
     const root = (event.target as Node).getRootNode() as ShadowRoot;
     const id = siblings[at + by];
-    conversation.through.value = id;
+    await session.attempt(conversation.watch.show(id));
     // The other message has its own switcher, where the keyboard carries on.
     requestAnimationFrame(() => {
       const buttons = root.querySelectorAll<HTMLElement>(`[data-message="${id}"] .switcher button:enabled`);

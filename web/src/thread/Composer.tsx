@@ -3,6 +3,7 @@
 import { ArrowUp, Square } from "lucide";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { IconButton } from "../controls/Icon.tsx";
+import { Notice } from "../controls/Notice.tsx";
 import { keyOf } from "../state/route.ts";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
@@ -15,7 +16,7 @@ export function Composer() {
   const conversation = session.conversation.value;
   const key = keyOf(route);
   const text = session.drafts.get(key);
-  const name = session.recipient.value.experience?.name;
+  const name = session.recipient.value.experience?.name ?? session.branding.value?.assistant_name;
 
   const limit = session.options.value?.limits.message_characters ?? Infinity;
   // The server counts code points, of which there are never more than UTF-16 units.
@@ -27,9 +28,14 @@ export function Composer() {
     if (hasKeyboard() && session.settings.isPage) box.current?.focus();
   }, [route]);
 
-  const send = () => {
+  const send = async () => {
     if (!canSend) return;
-    session.ask({ text, parent_id: conversation?.branch.value.at(-1) });
+    // A message follows the end of the branch, which is not loaded after a jump far back.
+    if (conversation?.newer.value) {
+      const isAtEnd = await session.attempt(conversation.watch.showEnd());
+      if (!isAtEnd || session.conversation.value !== conversation || session.isBusy.value) return;
+    }
+    session.ask({ text: session.drafts.get(key), parent_id: conversation?.lastId.value });
     session.drafts.set(key, "");
     if (hasKeyboard()) box.current?.focus();
   };
@@ -42,12 +48,12 @@ export function Composer() {
   return (
     <>
       {excess > 0 && (
-        <p class="notice danger" role="alert">
+        <Notice>
           {_("This message is too long: the limit is %(limit)s characters. Shorten it by %(excess)s.", {
             limit,
             excess,
           })}
-        </p>
+        </Notice>
       )}
       <div class="composer">
         <TextBox

@@ -1,19 +1,23 @@
-// The bar above the thread: who answers, the title, and the thread's options.
+// The bar above the thread: who answers, the title, and the options.
 
-import { ChevronDown, Ellipsis, Info, PanelLeft, SquarePen } from "lucide";
+import { Archive, ChevronDown, Ellipsis, Info, PanelLeft, Share, SquarePen, Users } from "lucide";
 import { useEffect } from "preact/hooks";
+import { showDialog } from "../controls/Dialog.tsx";
 import { Icon, IconButton } from "../controls/Icon.tsx";
 import { Menu, MenuItem } from "../controls/Menu.tsx";
-import { ThreadActions } from "../sidebar/ThreadActions.tsx";
+import { ArchiveDialog } from "../dialogs/ArchiveDialog.tsx";
+import { ShareDialog, SharedWithMeDialog } from "../dialogs/ShareDialogs.tsx";
+import { ExportActions, ThreadActions } from "../sidebar/ThreadActions.tsx";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 
 export function Header({ onShowSidebar }: { onShowSidebar?(): void }) {
   const session = useSession();
   const thread = session.thread.value;
-  const { showsSystemMessages } = session.preferences;
-  const title = thread?.title || _("New chat");
-  const organisation = session.tenant.value?.name;
+  const { share } = session.router.route.value;
+  const showsStatus = session.showsStatus.value;
+  const title = share ? _("Shared copy") : thread?.title || _("New chat");
+  const organisation = session.branding.value?.name;
   useEffect(() => {
     if (session.settings.isPage) document.title = `${title} · ${organisation}`;
   }, [title, organisation]);
@@ -28,20 +32,37 @@ export function Header({ onShowSidebar }: { onShowSidebar?(): void }) {
           onClick={onShowSidebar}
         />
       )}
-      <RecipientPicker />
+      {!share && <RecipientPicker />}
       <h1 class={thread ? "grow" : "visually-hidden"}>{title}</h1>
       <span class="end">
+        {thread && (
+          <IconButton
+            icon={Share}
+            label={_("Share a copy")}
+            onClick={() => showDialog(<ShareDialog thread={thread} />)}
+          />
+        )}
         {onShowSidebar && <IconButton icon={SquarePen} label={_("New chat")} onClick={() => session.router.go({})} />}
         <Menu label={_("Options")} icon={Ellipsis}>
-          {thread && <ThreadActions thread={thread} />}
-          {thread && <hr />}
+          {thread && (
+            <>
+              <ThreadActions thread={thread} />
+              <hr />
+              <ExportActions thread={thread} />
+              <hr />
+            </>
+          )}
+          <MenuItem icon={Archive} onSelect={() => showDialog(<ArchiveDialog />)}>
+            {_("Archived chats")}
+          </MenuItem>
+          <MenuItem icon={Users} onSelect={() => showDialog(<SharedWithMeDialog />)}>
+            {_("Shared with me")}
+          </MenuItem>
           <MenuItem
             icon={Info}
             isSwitch
-            checked={showsSystemMessages.value}
-            onSelect={() => {
-              showsSystemMessages.value = !showsSystemMessages.value;
-            }}
+            checked={showsStatus}
+            onSelect={() => session.attempt(session.prefer({ show_status: !showsStatus }))}
           >
             {_("System and context messages")}
           </MenuItem>
@@ -53,23 +74,23 @@ export function Header({ onShowSidebar }: { onShowSidebar?(): void }) {
 
 function RecipientPicker() {
   const session = useSession();
-  const { experience, isAgent, isStandard } = session.recipient.value;
-  const experiences = session.options.value?.experiences ?? [];
-  const name = experience?.name ?? (isStandard ? _("Standard chat") : isAgent ? _("Agent") : _("Choose an experience"));
-  const pick = (id?: string) => session.router.go({ experience: id });
+  const { current, isAgent } = session.recipient.value;
+  const pick = (id: string | null) => {
+    const conversation = session.conversation.value;
+    session.refusal.value = null;
+    if (conversation) conversation.movingTo.value = id;
+    else session.router.go({ experience: id ?? undefined, folder: session.router.route.value.folder });
+  };
   const face = (
     <>
-      <span>{name}</span>
+      <span>{current?.name ?? (isAgent ? _("Agent") : _("Choose who answers"))}</span>
       <Icon of={ChevronDown} />
     </>
   );
   return (
-    <Menu label={_("Who answers")} class="picker" face={face}>
-      <MenuItem checked={isStandard} hint={_("Your organisation's general assistant")} onSelect={() => pick()}>
-        {_("Standard chat")}
-      </MenuItem>
-      {experiences.map(({ id, name, description }) => (
-        <MenuItem key={id} checked={id === experience?.id} hint={description} onSelect={() => pick(id)}>
+    <Menu label={_("Choose who answers")} class="picker" face={face}>
+      {session.recipients.value.map(({ id, name, description }) => (
+        <MenuItem key={id} checked={id === current?.id} hint={description} onSelect={() => pick(id)}>
           {name}
         </MenuItem>
       ))}

@@ -1,8 +1,9 @@
 // What the person should know before sending: above the composer what is wrong, below it who answers.
 
 import { useComputed } from "@preact/signals";
-import { CircleAlert, WifiOff } from "lucide";
+import { Archive, WifiOff } from "lucide";
 import { Icon } from "../controls/Icon.tsx";
+import { Notice } from "../controls/Notice.tsx";
 import { LINKS } from "../links.ts";
 import { keyOf } from "../state/route.ts";
 import { useSession } from "../state/session.ts";
@@ -11,40 +12,49 @@ import { _ } from "../translation.ts";
 export function Notices() {
   const session = useSession();
   const refusal = session.refusal.value;
-  const { readiness } = session.recipient.value;
-  const obstacle = readiness?.can_run === false && readiness.detail;
+  const { current } = session.recipient.value;
+  const thread = session.thread.value;
+  const connection = session.connection.value;
+  const obstacle = current?.can_run === false && current.detail;
   const problem = refusal?.key === keyOf(session.router.route.value) && refusal.detail;
-  if (session.connection.value === "ended") {
+  if (connection === "ended") {
     return (
-      <p class="notice warning" role="alert">
-        <Icon of={CircleAlert} />
-        <span class="grow">{_("You have been signed out. What you typed is kept.")}</span>
-        <a href={location.pathname + location.search}>{_("Sign in")}</a>
-      </p>
+      <Notice tone="warning" action={<a href={location.pathname + location.search}>{_("Sign in")}</a>}>
+        {_("You have been signed out. What you typed is kept.")}
+      </Notice>
     );
   }
-  if (session.connection.value === "refused") {
+  if (connection === "refused") {
     return (
-      <p class="notice danger" role="alert">
-        <Icon of={CircleAlert} />
-        {_("Answers cannot stream to this address. Ask an operator to set KOINON_PUBLIC_URL to it.")}
-      </p>
+      <Notice>{_("Answers cannot stream to this address. Ask an operator to set KOINON_PUBLIC_URL to it.")}</Notice>
     );
   }
+  const admin = obstacle && session.may("agents:write") && <a href={LINKS.admin}>{_("Open admin")}</a>;
   return (
     <>
-      {session.connection.value === "reconnecting" && (
+      {connection === "reconnecting" && (
         <p class="notice reconnecting" role="status">
           <Icon of={WifiOff} />
           {_("Reconnecting… Nothing is lost.")}
         </p>
       )}
-      {(problem || obstacle) && (
-        <p class={problem ? "notice danger" : "notice warning"} role="alert">
-          <Icon of={CircleAlert} />
-          <span class="grow">{problem || obstacle}</span>
-          {obstacle && session.may("agents:write") && <a href={LINKS.admin}>{_("Open admin")}</a>}
+      {thread?.archived && (
+        <p class="notice">
+          <Icon of={Archive} />
+          <span class="grow">{_("This chat is archived.")}</span>
+          <button
+            type="button"
+            class="button"
+            onClick={() => session.attempt(session.threads.update(thread.id, { archived: false }))}
+          >
+            {_("Restore")}
+          </button>
         </p>
+      )}
+      {(problem || obstacle) && (
+        <Notice tone={problem ? "danger" : "warning"} action={admin}>
+          {problem || obstacle}
+        </Notice>
       )}
     </>
   );
@@ -53,9 +63,8 @@ export function Notices() {
 export function Provenance() {
   const session = useSession();
   const answerer = useComputed(() => {
-    const conversation = session.conversation.value;
-    const { readiness } = session.recipient.value;
-    return readiness ? readiness.answerer : conversation?.message(conversation.branch.value.at(-1))?.answerer;
+    const { current } = session.recipient.value;
+    return current ? current.answerer : session.conversation.value?.messages.value.at(-1)?.value.answerer;
   }).value;
   if (!answerer) return <p class="provenance" />;
   return (

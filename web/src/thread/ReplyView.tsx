@@ -1,99 +1,126 @@
 // A reply: its parts, how it ended, and what can be done with it.
 
-import { isActive, textOf } from "@koinon/sdk";
-import { CircleAlert, CircleStop, ClipboardType, RefreshCw } from "lucide";
+import { isActive, type Message, textOf } from "@koinon/sdk";
+import { ChevronDown, CircleAlert, CircleStop, ClipboardType, RefreshCw } from "lucide";
+import type { ComponentChildren } from "preact";
 import { CopyButton } from "../controls/CopyButton.tsx";
 import { Icon, IconButton } from "../controls/Icon.tsx";
+import { Menu, MenuItem } from "../controls/Menu.tsx";
+import { Working } from "../controls/Notice.tsx";
 import { formatted } from "../markdown/formatted.ts";
 import { PartView } from "../parts/index.tsx";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 import { BranchSwitcher, type MessageProps } from "./BranchSwitcher.tsx";
+import { Rating } from "./Rating.tsx";
 
-export function ReplyView({ conversation, message }: MessageProps) {
+export function ReplyView(props: MessageProps) {
+  const session = useSession();
+  const { conversation, message } = props;
+  if (isActive(message)) return <ReplyBody message={message} actions={<BranchSwitcher {...props} />} />;
+
+  const { answerer, parent_id, state } = message;
+  const isBusy = session.isBusy.value;
+  const recipients = session.recipients.value.filter(({ can_run }) => can_run);
+  const regenerate = (move?: { experience_id: string | null }) => {
+    const go_on = conversation.watch.branch.find(({ id }) => id === parent_id)?.role === "assistant";
+    session.ask({ parent_id, go_on, ...move });
+  };
+  const isCutShort = message.parts.some((part) => part.type === "status" && part.code === "CUT_SHORT");
+  const isUnfinished = isCutShort || (state === "cancelled" && Boolean(textOf(message)));
+  const isLast = conversation.lastId.value === message.id && !conversation.newer.value;
+
+  const actions = (
+    <>
+      <BranchSwitcher {...props} />
+      <CopyReply message={message} />
+      <IconButton icon={RefreshCw} label={_("Regenerate")} disabled={isBusy} onClick={() => regenerate()} />
+      {recipients.length > 1 && (
+        <Menu label={_("Regenerate with")} icon={ChevronDown} class="icon-button narrow" disabled={isBusy}>
+          {recipients.map(({ id, name, description }) => (
+            <MenuItem key={id} hint={description} onSelect={() => regenerate({ experience_id: id })}>
+              {name}
+            </MenuItem>
+          ))}
+        </Menu>
+      )}
+      <Rating {...props} />
+      {answerer && <small class="answerer">{`${answerer.model} · ${answerer.provider}`}</small>}
+    </>
+  );
+  const retry = (
+    <button type="button" class="button" disabled={isBusy} onClick={() => regenerate()}>
+      {_("Try again")}
+    </button>
+  );
+  return (
+    <ReplyBody message={message} actions={actions} retry={retry}>
+      {isUnfinished && isLast && (
+        <button
+          type="button"
+          class="button start"
+          disabled={isBusy}
+          onClick={() => session.ask({ parent_id: message.id, go_on: true })}
+        >
+          {_("Continue")}
+        </button>
+      )}
+    </ReplyBody>
+  );
+}
+
+interface BodyProps {
+  message: Message;
+  actions: ComponentChildren;
+  retry?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+/** What the owner and the reader of a shared copy both see. */
+export function ReplyBody({ message, actions, retry, children }: BodyProps) {
+  const session = useSession();
   const isLive = isActive(message);
   const last = message.parts.at(-1);
   const isSilent = !last || last.type === "status" || (last.type === "text" && !last.text);
   return (
-    <article class="message reply" data-message={message.id} data-state={message.state} aria-label={_("Assistant")}>
+    <article
+      class="message reply"
+      data-message={message.id}
+      data-state={message.state}
+      aria-label={session.assistantName.value}
+    >
       {message.parts.map((part, index) => (
         <PartView key={index} part={part} message={message} isLive={isLive && part === last} />
       ))}
-      {isLive ? (
-        isSilent && <Working label={_("Answering…")} />
-      ) : (
-        <Ending conversation={conversation} message={message} />
-      )}
-      <div class="actions">
-        <BranchSwitcher conversation={conversation} message={message} />
-        {!isLive && <Actions conversation={conversation} message={message} />}
-      </div>
-    </article>
-  );
-}
-
-export function Working({ label }: { label: string }) {
-  return <span class="working" role="img" aria-label={label} />;
-}
-
-function Ending({ conversation, message }: MessageProps) {
-  const session = useSession();
-  const isBusy = session.isBusy.value;
-  if (message.state === "failed") {
-    return (
-      <p class="notice danger">
-        <Icon of={CircleAlert} />
-        <span class="grow">
-          <strong>{_("This reply failed.")}</strong>{" "}
-          {session.preferences.showsSystemMessages.value && message.error?.detail}
-        </span>
-        <button
-          type="button"
-          class="button"
-          disabled={isBusy}
-          onClick={() => session.ask({ parent_id: message.parent_id })}
-        >
-          {_("Try again")}
-        </button>
-      </p>
-    );
-  }
-  const isStopped = message.state === "cancelled";
-  const isCutShort = message.parts.some((part) => part.type === "status" && part.code === "CUT_SHORT");
-  const canContinue = (isCutShort || (isStopped && textOf(message))) && conversation.branch.value.at(-1) === message.id;
-  const goOn = () => session.ask({ text: _("Continue from exactly where you stopped."), parent_id: message.id });
-  return (
-    <>
-      {isStopped && (
+      {isLive && isSilent && <Working label={_("Answering…")} />}
+      {message.state === "cancelled" && (
         <p class="status-line">
           <Icon of={CircleStop} />
           {_("Stopped")}
         </p>
       )}
-      {canContinue && (
-        <button type="button" class="button continue" disabled={isBusy} onClick={goOn}>
-          {_("Continue")}
-        </button>
+      {message.state === "failed" && (
+        <p class="notice danger">
+          <Icon of={CircleAlert} />
+          <span class="grow">
+            <strong>{_("This reply failed.")}</strong> {session.showsStatus.value && message.error?.detail}
+          </span>
+          {retry}
+        </p>
       )}
-    </>
+      {children}
+      <div class="actions">{actions}</div>
+    </article>
   );
 }
 
-function Actions({ message }: MessageProps) {
-  const session = useSession();
+export function CopyReply({ message }: { message: Message }) {
   const text = textOf(message);
-  const { answerer } = message;
+  if (!text) return null;
   return (
     <>
-      {text && <CopyButton label={_("Copy as Markdown")} content={() => ({ text })} />}
-      {text && <CopyButton label={_("Copy as formatted text")} icon={ClipboardType} content={() => formatted(text)} />}
-      <IconButton
-        icon={RefreshCw}
-        label={_("Regenerate")}
-        disabled={session.isBusy.value}
-        onClick={() => session.ask({ parent_id: message.parent_id })}
-      />
-      {answerer && <small class="answerer">{`${answerer.model} · ${answerer.provider}`}</small>}
+      <CopyButton label={_("Copy as Markdown")} content={() => ({ text })} />
+      <CopyButton label={_("Copy as formatted text")} icon={ClipboardType} content={() => formatted(text)} />
     </>
   );
 }

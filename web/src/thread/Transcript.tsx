@@ -1,16 +1,21 @@
 // The messages on the chosen branch.
 
+import type { BranchMessage } from "@koinon/sdk";
+import type { Signal } from "@preact/signals";
 import { ArrowDown, CloudOff } from "lucide";
-import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { Icon, IconButton } from "../controls/Icon.tsx";
 import { LoadMore } from "../controls/LoadMore.tsx";
+import { Working } from "../controls/Notice.tsx";
 import type { Conversation } from "../state/conversation.ts";
 import type { Letter } from "../state/outbox.ts";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 import { QuestionView } from "./QuestionView.tsx";
-import { ReplyView, Working } from "./ReplyView.tsx";
+import { ReplyView } from "./ReplyView.tsx";
 import { useFollowing } from "./scrolling.ts";
+
+const NONE: Signal<BranchMessage>[] = [];
 
 export function Transcript({ conversation }: { conversation: Conversation | null }) {
   const session = useSession();
@@ -18,10 +23,11 @@ export function Transcript({ conversation }: { conversation: Conversation | null
   const pending = session.pending.value;
   const route = session.router.route.value;
   const isLoaded = conversation?.isLoaded.value ?? true;
-  const whole = conversation?.branch.value ?? [];
+  const older = conversation?.older.value;
+  const newer = conversation?.newer.value;
+  const whole = conversation?.messages.value ?? NONE;
   // An edit or a regeneration takes the place of what followed its parent.
-  const parent = pending?.question.parent_id;
-  const branch = parent === undefined ? whole : whole.slice(0, whole.indexOf(parent ?? "") + 1);
+  const fork = pending ? whole.findIndex((message) => message.peek().parent_id === pending.question.parent_id) : -1;
   const find = (id?: string) => scroller.current?.querySelector(`[data-message="${CSS.escape(id ?? "")}"]`);
 
   // After a question, the reply gets a screen's room, so the question rises once and then nothing moves.
@@ -29,31 +35,38 @@ export function Transcript({ conversation }: { conversation: Conversation | null
   hasAsked.current ||= Boolean(pending);
   useLayoutEffect(() => pending && toEnd(), [pending?.question.client_request_id]);
 
-  useEffect(() => {
-    if (!route.message || !isLoaded || !conversation) return;
-    stay();
-    void session.attempt(conversation.reveal(route.message)).then(() =>
-      requestAnimationFrame(() => {
-        stay();
-        find(route.message)?.scrollIntoView({ block: "center" });
-        find(route.message)?.animate({ background: ["var(--koinon-accent-soft)", "transparent"] }, 2500);
-      }),
-    );
-  }, [route, isLoaded]);
+  const revealed = useRef<object | undefined>(undefined);
+  useLayoutEffect(() => {
+    const wanted = route.message && revealed.current !== route && find(route.message);
+    if (newer || wanted) stay();
+    if (!wanted) return;
+    revealed.current = route;
+    wanted.scrollIntoView({ block: "start" });
+    wanted.classList.add("is-found");
+  }, [route, whole]);
 
   // Older messages arrive above. Not every browser keeps the reader's place by itself, and none does at the very top.
-  const first = useRef<string | undefined>(undefined);
-  const anchor = first.current !== branch[0] ? find(first.current) : undefined;
-  const anchorTop = anchor?.getBoundingClientRect().top;
+  const firstId = whole[0]?.peek().id;
+  const first = useRef(firstId);
+  const anchor =
+    first.current !== firstId && revealed.current === (route.message && route) ? find(first.current) : null;
+  const anchorTop = anchor?.getBoundingClientRect().top ?? 0;
   useLayoutEffect(() => {
-    if (anchor?.isConnected) scroller.current?.scrollBy(0, anchor.getBoundingClientRect().top - (anchorTop ?? 0));
-    first.current = branch[0];
+    if (anchor?.isConnected) scroller.current?.scrollBy(0, anchor.getBoundingClientRect().top - anchorTop);
+    first.current = firstId;
   });
 
-  const messages = useMemo(
-    () => conversation && branch.map((id) => <MessageView key={id} conversation={conversation} id={id} />),
-    [whole, branch.length],
-  );
+  const messages = useMemo(() => {
+    const shown = fork < 0 ? whole : whole.slice(0, fork);
+    return (
+      conversation && shown.map((it) => <MessageView key={it.peek().id} conversation={conversation} message={it} />)
+    );
+  }, [whole, fork]);
+
+  const goToEnd = async () => {
+    if (conversation) await session.attempt(conversation.watch.showEnd());
+    requestAnimationFrame(toEnd);
+  };
 
   return (
     <div class="transcript">
@@ -61,23 +74,24 @@ export function Transcript({ conversation }: { conversation: Conversation | null
       <section ref={scroller} class="scroller" aria-label={_("Conversation")} aria-busy={!isLoaded} tabIndex={0}>
         <div class={hasAsked.current ? "column messages has-asked" : "column messages"}>
           {!isLoaded && <Working label={_("Loading…")} />}
-          {conversation?.hasOlder.value && (
-            <LoadMore key={conversation.loaded} label={_("Earlier messages")} load={() => conversation.loadOlder()} />
-          )}
+          {older && <LoadMore key={older} label={_("Earlier messages")} load={() => conversation.watch.loadOlder()} />}
           {messages}
           {pending && <Unsent letter={pending} />}
+          {newer && !pending && (
+            <LoadMore key={newer} label={_("Later messages")} load={() => conversation.watch.loadNewer()} />
+          )}
         </div>
       </section>
-      {isAway.value && <IconButton icon={ArrowDown} label={_("Go to the end")} class="to-end" onClick={toEnd} />}
+      {(isAway.value || newer) && (
+        <IconButton icon={ArrowDown} label={_("Go to the end")} class="to-end" onClick={goToEnd} />
+      )}
     </div>
   );
 }
 
-function MessageView({ conversation, id }: { conversation: Conversation; id: string }) {
-  const message = conversation.message(id);
-  if (!message) return null;
-  const View = message.role === "user" ? QuestionView : ReplyView;
-  return <View conversation={conversation} message={message} />;
+function MessageView({ conversation, message }: { conversation: Conversation; message: Signal<BranchMessage> }) {
+  const View = message.value.role === "user" ? QuestionView : ReplyView;
+  return <View conversation={conversation} message={message.value} />;
 }
 
 function Unsent({ letter }: { letter: Letter }) {

@@ -1,6 +1,6 @@
 // What surrounds the composer in a new chat: a greeting, and ways to begin.
 
-import { ArrowUpRight } from "lucide";
+import { ArrowUpRight, Folder } from "lucide";
 import { Avatar, Logo } from "../controls/Avatar.tsx";
 import { Icon } from "../controls/Icon.tsx";
 import { Link } from "../controls/Link.tsx";
@@ -11,21 +11,28 @@ export function Greeting() {
   const session = useSession();
   const { experience, isAgent } = session.recipient.value;
   const name = session.me.value?.name?.split(" ")[0];
+  const folder = session.threads.folder(session.router.route.value.folder);
   const hello = name ? _("How can I help, %(name)s?", { name }) : _("How can I help?");
   return (
     <div class="greeting column">
       {experience ? <Avatar name={experience.name} /> : <Logo />}
       <h2>{experience?.name ?? (isAgent ? _("Try this agent") : hello)}</h2>
       {experience?.description && <p>{experience.description}</p>}
+      {folder && (
+        <p class="status-line">
+          <Icon of={Folder} />
+          {_("New chat in %(name)s", { name: folder.name })}
+        </p>
+      )}
     </div>
   );
 }
 
 export function Suggestions() {
   const session = useSession();
-  const { experience, isStandard } = session.recipient.value;
+  const { experience, current } = session.recipient.value;
   const { folder } = session.router.route.value;
-  const experiences = isStandard ? (session.options.value?.experiences ?? []) : [];
+  const experiences = current && !experience ? (session.options.value?.experiences ?? []) : [];
   return (
     <div class="suggestions column">
       {experience?.starters.map((text) => (
