@@ -2,6 +2,7 @@
 
 from chat.agents import api as agents
 from chat.branding import api as branding
+from chat.exports import api as exports
 from chat.live import api as live
 from chat.runs import api as runs
 from chat.sharing import api as sharing
@@ -14,4 +15,5 @@ routes = [
     *live.routes,
     *sharing.routes,
     *branding.routes,
+    *exports.routes,
 ]

@@ -1,23 +1,26 @@
 """Serves the chat page, which does everything else through the API."""
 
-from django.contrib.auth.decorators import login_required
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
+from django.shortcuts import redirect, render
+from django.urls import reverse
 
-from tenants.errors import KoinonError
-from tenants.failures import error_page
+from chat.basic.views import member_page
+from chat.threads.models import Preferences
+from tenants.actor import Actor
 from tenants.models import Tenant
-from tenants.sessions import current_actor
+from tenants.roles import Permission
+from tenants.rows import as_uuid
 
 
-@require_safe
-@never_cache
-@login_required
-def page(request: HttpRequest) -> HttpResponse:
-    try:
-        tenant = Tenant.objects.get(id=current_actor(request).tenant_id)
-    except KoinonError as error:
-        return error_page(request, error)
-    return render(request, "chat/page.html", {"tenant": tenant})
+@member_page("GET", "HEAD")
+def page(request: HttpRequest, actor: Actor) -> HttpResponse:
+    chosen = Preferences.objects.visible_to(actor).values_list("view", flat=True).first()
+    # Only the full page has shared copies and trials, and helps those who may not chat.
+    if (chosen or settings.KOINON_CHAT_UI) == "basic" and actor.can(Permission.CHAT_USE):
+        place = request.path.strip("/").removeprefix("chat").strip("/")
+        if thread_id := as_uuid(place):
+            return redirect("basic-thread", thread_id)
+        if not place and request.GET.keys() <= {"tenant", "experience"}:
+            return redirect(reverse("basic", query=request.GET))
+    return render(request, "chat/page.html", {"tenant": Tenant.objects.get(id=actor.tenant_id)})

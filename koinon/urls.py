@@ -24,6 +24,7 @@ urlpatterns = [
     path("api/v1/tenants/<str:tenant_id>/", include(tenant_routes)),
     path("", page, name="chat"),
     re_path(r"^chat/", page),
+    path("basic/", include("chat.basic.urls")),
     path("healthz", health.healthz, name="healthz"),
     path("readyz", health.readyz),
     *providers.urls.patterns(adopt=adopt_model),

@@ -6,8 +6,11 @@ from uuid import UUID
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from chat.agents.plans import Way
+from chat.branding.services import brand_of, branding_of
 from chat.exports.transcripts import Transcript
 from chat.threads.events import Message
+from chat.threads.models import Thread
 from tenants.actor import Actor
 from tenants.api.bodies import Shown
 from tenants.models import Tenant
@@ -17,6 +20,7 @@ class ExportedThread(Shown):
     id: UUID
     title: str
     organisation: str
+    accent: str | None
     assistant_name: str
     created_at: datetime
     exported_at: datetime
@@ -25,13 +29,19 @@ class ExportedThread(Shown):
     messages: list[Message]
 
 
+def assistant_name(thread: Thread) -> str:
+    """What the organisation calls standard chat. Other replies go by their agent's name."""
+    return branding_of(thread.tenant_id).assistant_name if thread.way == Way.STANDARD else ""
+
+
 def document_of(actor: Actor, transcript: Transcript) -> ExportedThread:
-    thread = transcript.thread
+    thread, brand = transcript.thread, brand_of(Tenant.objects.get(id=actor.tenant_id))
     return ExportedThread(
         id=thread.id,
         title=thread.title or _("Untitled thread"),
-        organisation=Tenant.objects.get(id=actor.tenant_id).name,
-        assistant_name="",
+        organisation=brand.name,
+        accent=brand.colours.light.accent if brand.colours else None,
+        assistant_name=assistant_name(thread),
         created_at=thread.created_at,
         exported_at=timezone.now(),
         time_zone=actor.time_zone or "UTC",

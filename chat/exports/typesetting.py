@@ -1,5 +1,6 @@
 """Sets a branch as a PDF. This runs in a confined process, which alone loads WeasyPrint."""
 
+import logging
 from pathlib import Path
 
 import orjson
@@ -11,6 +12,8 @@ from weasyprint.urls import URLFetcher
 from chat.exports.documents import ExportedThread
 
 STYLES = Path(__file__).parents[1] / "static" / "transcript"
+
+logging.getLogger("weasyprint").setLevel(logging.ERROR)  # Its warnings quote the text.
 
 
 def typeset(given: bytes) -> bytes:

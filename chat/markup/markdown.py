@@ -15,10 +15,9 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
-from chat.markup import formulas, maths
+from chat.markup import formulas, maths, tables
 
 MAX_HIGHLIGHTED_CHARACTERS = 20_000  # in one block: some grammars take quadratic time
-PRINTED_COLUMNS = 7
 
 _LANGUAGES = {alias for _, aliases, *_ in get_all_lexers(plugins=False) for alias in aliases}
 _ALIASES = {"yml": "yaml", "jsonc": "json", "mjs": "js", "cjs": "js", "h": "c", "svg": "xml"}
@@ -105,39 +104,6 @@ def _attributes(state: StateCore) -> None:
             waiting = []
 
 
-def _cut_wide_tables(state: StateCore) -> None:
-    """Paper does not scroll, so a wide table goes on below, with its first column repeated."""
-    if not state.env.get("printing"):
-        return
-    kept: list[Token] = []
-    for token in state.tokens:
-        if token.type == "table_open":
-            start, columns = len(kept), 0
-        elif token.type == "th_open":
-            columns += 1
-        kept.append(token)
-        if token.type == "table_close" and columns > PRINTED_COLUMNS:
-            table = kept[start:]
-            pieces = -(-(columns - 1) // (PRINTED_COLUMNS - 1))
-            width = -(-(columns - 1) // pieces)
-            kept[start:] = [
-                each
-                for first in range(1, columns, width)
-                for each in _columns(table, {0, *range(first, first + width)})
-            ]
-    state.tokens[:] = kept
-
-
-def _columns(table: list[Token], wanted: set[int]) -> list[Token]:
-    kept, column = [], -1
-    for token in table:
-        in_cell = token.tag in ("th", "td") or token.type == "inline"
-        column = column + (token.nesting == 1) if in_cell else -1
-        if not in_cell or column in wanted:
-            kept.append(token)
-    return kept
-
-
 def _code(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
     code, label = tokens[index].content, "".join(tokens[index].info.split()[:1])
     language = _ALIASES.get(label.lower(), label.lower())
@@ -167,7 +133,7 @@ parser.inline.ruler.before("escape", "maths", formulas.inline)
 parser.block.ruler.before(
     "fence", "maths", formulas.block, {"alt": ["paragraph", "reference", "blockquote", "list"]}
 )
-for _rule in (_tasks, _images_as_links, _attributes, _cut_wide_tables):
+for _rule in (_tasks, _images_as_links, _attributes, tables.fit_to_paper):
     parser.core.ruler.push(_rule.__name__, _rule)
 parser.add_render_rule("fence", _code)
 parser.add_render_rule("code_block", _code)

@@ -7,13 +7,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from html import escape
 from pathlib import Path
 
 from koinon.embedded.cache import cache_folder, cached
 from koinon.embedded.programs import download
 from koinon.home import SOURCE, StartError
 
-NAME = "typesetter-1"  # Change it with the packages or the fonts.
+NAME = "typesetter-2"  # Change it with the packages or the fonts.
 PACKAGES = (
     "pango ==1.58.2",
     "font-inter ==4.1",
@@ -25,15 +26,15 @@ PACKAGES = (
 # One of the ten CJK files is enough: each has all of Chinese, Japanese and Korean.
 KEPT_FONTS = re.compile(
     r"(Inter-(Regular|Italic|SemiBold|SemiBoldItalic)|DejaVuSans(Mono)?(-Bold)?|NotoColorEmoji"
-    r"|NotoSansCJKsc-VF|NotoSans(?!CJK|Mono|Display)[\w-]+)\.ttf"
+    r"|NotoSansCJKsc-VF|NotoSans(?!CJK|Mono|Display)[\w-]+|NotoSerif(Devanagari|Tibetan)-VF)\.ttf"
 )
 # The machine's own fonts stay out, so that a PDF is the same everywhere.
 FONT_SETTINGS = """<fontconfig>
-  <dir prefix="relative">fonts</dir>
-  <cachedir prefix="relative">font-cache</cachedir>
-  <include prefix="relative">etc/fonts/conf.d/10-scale-bitmap-fonts.conf</include>
-  <include prefix="relative">etc/fonts/conf.d/45-generic.conf</include>
-  <include prefix="relative">etc/fonts/conf.d/60-generic.conf</include>
+  <dir>{folder}/fonts</dir>
+  <cachedir>{folder}/font-cache</cachedir>
+  <include>{folder}/etc/fonts/conf.d/10-scale-bitmap-fonts.conf</include>
+  <include>{folder}/etc/fonts/conf.d/45-generic.conf</include>
+  <include>{folder}/etc/fonts/conf.d/60-generic.conf</include>
 </fontconfig>
 """
 
@@ -57,7 +58,7 @@ def _install(folder: Path) -> None:
     for font in (folder / "fonts").iterdir():
         if not KEPT_FONTS.fullmatch(font.name):
             font.unlink()
-    (folder / "fonts.conf").write_text(FONT_SETTINGS)
+    (folder / "fonts.conf").write_text(FONT_SETTINGS.format(folder=escape(str(folder))))
 
 
 @contextmanager

@@ -1,0 +1,18 @@
+"""The basic view's addresses."""
+
+from django.urls import path
+
+from chat.basic import views
+from chat.exports.downloads import MEDIA_TYPES
+
+urlpatterns = [
+    path("", views.chat, name="basic"),
+    path("<uuid:thread_id>", views.chat, name="basic-thread"),
+    *(
+        path(f"<uuid:thread_id>/export.{format}", views.export, {"format": format})
+        for format in MEDIA_TYPES
+    ),
+    path("runs/<uuid:run_id>/stop", views.stop, name="basic-stop"),
+    path("view", views.switch, name="basic-switch"),
+    path("colours.css", views.colours, name="basic-colours"),
+]

@@ -1,0 +1,151 @@
+"""The basic view: chat as plain pages and forms, with no JavaScript."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from chat.agents.plans import Route, plan_for, usable_experiences
+from chat.basic.forms import submit
+from chat.branding.services import brand_of
+from chat.exports.documents import assistant_name
+from chat.exports.downloads import download
+from chat.exports.transcripts import branch
+from chat.runs.services import cancel
+from chat.sidebar import services as sidebar
+from chat.threads.events import ACTIVE
+from tenants.actor import Actor
+from tenants.errors import KoinonError, NotFound
+from tenants.failures import error_page
+from tenants.models import Tenant
+from tenants.sessions import current_actor
+
+PAGE_THREADS = 30
+PAGE_MESSAGES = 20
+REFRESH_SECONDS = 2
+
+View = Callable[..., HttpResponse]
+
+
+def member_page(*methods: str) -> Callable[[View], View]:
+    """The view also gets the actor, and its errors become pages."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def door(request: HttpRequest, **named: Any) -> HttpResponse:
+            try:
+                return view(request, current_actor(request), **named)
+            except KoinonError as error:
+                return error_page(request, error)
+
+        return require_http_methods(list(methods))(never_cache(login_required(door)))
+
+    return decorate
+
+
+@member_page("GET", "HEAD", "POST")
+def chat(request: HttpRequest, actor: Actor, thread_id: UUID | None = None) -> HttpResponse:
+    error = None
+    if request.method == "POST":
+        try:
+            return redirect("basic-thread", submit(actor, thread_id, request.POST))
+        except KoinonError as refusal:
+            error = refusal
+    try:
+        return (
+            _thread(request, actor, thread_id, error) if thread_id else _home(request, actor, error)
+        )
+    except NotFound as missing:
+        if not error:
+            raise
+        return _home(request, actor, missing)  # The thread is gone, but not what was typed.
+
+
+def _home(request: HttpRequest, actor: Actor, error: KoinonError | None) -> HttpResponse:
+    threads = sidebar.threads_of(actor, sidebar.ThreadFilter()).order_by("-updated_at")
+    experiences = list(usable_experiences(actor).filter(enabled=True).order_by("name"))
+    unavailable = None
+    try:
+        plan_for(actor, Route())
+    except KoinonError as problem:
+        unavailable = problem
+    context = {
+        "threads": Paginator(threads, PAGE_THREADS).get_page(request.GET.get("page")),
+        "experiences": experiences,
+        "unavailable": unavailable,
+        "chosen": request.POST.get("experience") or request.GET.get("experience", ""),
+    }
+    return _render(request, actor, "home", error, context)
+
+
+def _thread(
+    request: HttpRequest, actor: Actor, thread_id: UUID, error: KoinonError | None
+) -> HttpResponse:
+    shown = branch(actor, thread_id, request.GET.get("message_id"), limit=PAGE_MESSAGES)
+    last = shown.messages[-1] if shown.messages else None
+    answering = bool(last and last.state in ACTIVE)
+    # A page that holds typed text never reloads.
+    following = answering and not error and "paused" not in request.GET
+    context = {
+        "thread": shown.thread,
+        "transcript": shown.messages,
+        "last": last,
+        "is_latest": not last or last.id == shown.thread.latest_message_id,
+        "answering": answering,
+        "following": following,
+        "assistant_name": assistant_name(shown.thread),
+        "hide_status": not sidebar.preferences_of(actor).show_status,
+    }
+    response = _render(request, actor, "thread", error, context)
+    if following:
+        response["Refresh"] = REFRESH_SECONDS
+    return response
+
+
+def _render(
+    request: HttpRequest,
+    actor: Actor,
+    page: str,
+    error: KoinonError | None,
+    context: dict[str, Any],
+) -> HttpResponse:
+    shared = {
+        "brand": brand_of(Tenant.objects.get(id=actor.tenant_id)),
+        "error": error,
+        "typed": request.POST.get("text", ""),
+        "once": uuid4(),
+    }
+    status = error.status if error else 200
+    return render(request, f"chat/basic/{page}.html", context | shared, status=status)
+
+
+@member_page("POST")
+def stop(request: HttpRequest, actor: Actor, run_id: UUID) -> HttpResponse:
+    return redirect("basic-thread", cancel(actor, run_id).thread_id)
+
+
+@member_page("GET")
+def export(request: HttpRequest, actor: Actor, thread_id: UUID, format: str) -> HttpResponse:
+    return download(request, actor, thread_id, format)
+
+
+@member_page("POST")
+def switch(request: HttpRequest, actor: Actor) -> HttpResponse:
+    change = sidebar.PreferencesChange.read({"view": request.POST.get("view")})
+    sidebar.change_preferences(actor, change)
+    return redirect("chat")
+
+
+@member_page("GET", "HEAD")
+def colours(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """A sheet of its own, because the page's policy allows no inline style."""
+    accent = brand_of(Tenant.objects.get(id=actor.tenant_id)).accent
+    sheet = f":root {{ --koinon-accent: {accent}; }}" if accent else ""
+    return HttpResponse(sheet, content_type="text/css")
