@@ -35,6 +35,7 @@ class FilterForm(ManagedForm):
     stages = forms.MultipleChoiceField(
         label=_("Looks at"),
         choices=Stage.choices,
+        initial=Stage.values,
         required=False,
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
     )

@@ -50,12 +50,14 @@ def _international(choices: list[tuple[str, int]]) -> int:
 
 def _confirm(found: re.Match[str]) -> int:
     text, start = found.string, found.start()
-    if _DATE.match(found[0]):
+    abroad = _INTERNATIONAL.match(found[0])
+    cued = _CUE.search(text, max(start - BEHIND + 1, 0), start)
+    shaped = _NATIONAL.match(found[0]) or _TRUNK.match(found[0])
+    if not (abroad or cued or shaped) or _DATE.match(found[0]):
         return 0
     choices = [choice for choice in readings(found) if not _GOES_ON.match(text, choice[1])]
-    if _INTERNATIONAL.match(found[0]):
+    if abroad:
         return _international(choices)
-    cued = _CUE.search(text[max(start - BEHIND, 0) : start])
     for written, end in choices:
         size = len(digits_of(written))
         if (
