@@ -78,7 +78,6 @@ def test_an_operator_tries_a_filter_before_saving_it(organisation, browser):
     expect(result).to_contain_text("Choose at least one thing to detect")
     page.get_by_label("Email addresses").check()
     expect(result).to_contain_text("<b>Write</b> to [redacted] about T-42")
-    page.screenshot(path="/tmp/filters_1.png", full_page=True)
 
     page.locator("#id_kind").select_option("pattern")
     page.locator("#id_pattern").fill(r"T-\d+")
@@ -90,6 +89,5 @@ def test_an_operator_tries_a_filter_before_saving_it(organisation, browser):
     page.locator("#id_name").press_sequentially("Tickets")
     page.locator("[name=_save]").click()
     expect(page.get_by_role("link", name="Tickets").last).to_be_visible()
-    page.screenshot(path="/tmp/filters_2.png")
     saved = Filter.objects.of(organisation.id).get(slug="tickets")
     assert (saved.pattern, saved.everywhere, saved.stages) == (r"T-\d+", True, Stage.values)
