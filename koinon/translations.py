@@ -10,7 +10,7 @@ from pathlib import Path
 
 from babel.messages.catalog import Catalog
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
-from babel.messages.mofile import write_mo
+from babel.messages.mofile import read_mo, write_mo
 from babel.messages.pofile import read_po, write_po
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -72,8 +72,11 @@ def strings_of(app: str) -> Catalog:
             found.add(text, context=context)
     if app == "koinon":
         for folder in ("conf", "contrib/admin", "contrib/auth"):
-            for known in read(Path(django.__path__[0], folder, "locale/es/LC_MESSAGES/django.po")):
-                found.delete(known.id, known.context)
+            with Path(django.__path__[0], folder, "locale/es/LC_MESSAGES/django.mo").open(
+                "rb"
+            ) as mo:
+                for known in read_mo(mo):
+                    found.delete(known.id, known.context)
     return found
 
 

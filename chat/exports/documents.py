@@ -38,7 +38,7 @@ def document_of(actor: Actor, transcript: Transcript) -> ExportedThread:
     thread, brand = transcript.thread, brand_of(Tenant.objects.get(id=actor.tenant_id))
     return ExportedThread(
         id=thread.id,
-        title=thread.title or _("Untitled thread"),
+        title=thread.title or _("Untitled chat"),
         organisation=brand.name,
         accent=brand.colours.light.accent if brand.colours else None,
         assistant_name=assistant_name(thread),

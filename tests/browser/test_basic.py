@@ -44,7 +44,7 @@ def test_a_person_chats_without_javascript(chat, model, browser):
     with page.expect_download() as download:
         page.get_by_role("link", name="Markdown").click()
     assert download.value.path().read_text().endswith("Done.\n")
-    page.get_by_role("link", name="Threads").click()
+    page.get_by_role("link", name="Chats").click()
     expect(page.get_by_role("link", name="Where is my order?")).to_be_visible()
 
 
