@@ -31,6 +31,8 @@ def test_edits_and_regenerations_are_branches(page, model):
     expect(page.answers).to_have_text(["You said: Pick two"])
     expect(page.locator(".question .switcher")).to_have_text("2 / 2")
     page.button("Previous version").click()
+    expect(page.answers).to_have_text(["Second"])
+    page.button("Previous version", page.reply).click()
     expect(page.answers).to_have_text(["First", "You said: Why?"])
 
 

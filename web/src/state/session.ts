@@ -62,7 +62,11 @@ export class Session {
 
   readonly thread = computed(() => this.threads.get(this.router.route.value.thread));
   readonly showsStatus = computed(() => this.preferences.value?.show_status ?? true);
-  readonly assistantName = computed(() => this.branding.value?.assistant_name);
+  /** The name that the organisation gave its assistant, if it gave one. */
+  readonly assistantName = computed(() => {
+    const name = this.branding.value?.assistant_name;
+    return name === _("Assistant") ? undefined : name;
+  });
 
   /** Standard chat, whose id is null, and then the person's experiences. */
   readonly recipients = computed(() => {

@@ -16,7 +16,7 @@ export function Composer() {
   const conversation = session.conversation.value;
   const key = keyOf(route);
   const text = session.drafts.get(key);
-  const name = session.recipient.value.experience?.name ?? session.branding.value?.assistant_name;
+  const name = session.recipient.value.experience?.name ?? session.assistantName.value;
 
   const limit = session.options.value?.limits.message_characters ?? Infinity;
   // The server counts code points, of which there are never more than UTF-16 units.

@@ -87,7 +87,7 @@ export function ReplyBody({ message, actions, retry, children }: BodyProps) {
       class="message reply"
       data-message={message.id}
       data-state={message.state}
-      aria-label={session.assistantName.value}
+      aria-label={session.branding.value?.assistant_name}
     >
       {message.parts.map((part, index) => (
         <PartView key={index} part={part} message={message} isLive={isLive && part === last} />

@@ -12,12 +12,14 @@ export function Greeting() {
   const { experience, isAgent } = session.recipient.value;
   const name = session.me.value?.name?.split(" ")[0];
   const folder = session.threads.folder(session.router.route.value.folder);
+  const assistant = !experience && !isAgent && session.assistantName.value;
   const hello = name ? _("How can I help, %(name)s?", { name }) : _("How can I help?");
   return (
     <div class="greeting column">
       {experience ? <Avatar name={experience.name} /> : <Logo />}
       <h2>{experience?.name ?? (isAgent ? _("Try this agent") : hello)}</h2>
       {experience?.description && <p>{experience.description}</p>}
+      {assistant && <p>{_("You are chatting with %(name)s.", { name: assistant })}</p>}
       {folder && (
         <p class="status-line">
           <Icon of={Folder} />
