@@ -947,7 +947,7 @@ class Migration(migrations.Migration):
             model_name="searchentry",
             index=models.Index(
                 condition=models.Q(("terms", None)),
-                fields=["owner_id", "space_id"],
+                fields=["owner_id", "space_id", "created_at"],
                 name="search_waiting",
             ),
         ),

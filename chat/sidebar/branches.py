@@ -43,7 +43,7 @@ SELECT * FROM path WHERE thread_id = %(thread)s ORDER BY seq
 
 
 class BranchQuery(Body):
-    through: UUID | None = Field(None, description="This message, with a page on either side.")
+    through: UUID | None = Field(None, description="This message, with half a page on either side.")
     before: UUID | None = Field(None, description="The page above this message.")
     after: UUID | None = Field(None, description="The page below this message.")
     limit: int = Field(PAGE_MESSAGES, ge=1, le=200)
@@ -94,7 +94,10 @@ def _page(thread: Thread, wanted: BranchQuery) -> tuple[list[Message], bool]:
     if wanted.before:
         return leading_to(thread, wanted.before, limit + 1)[:-1], True
     if start := wanted.through or wanted.after:
-        above = leading_to(thread, start, limit + 1) if wanted.through else []
+        above = []
+        if wanted.through:
+            limit = (limit + 1) // 2
+            above = leading_to(thread, start, limit + 1)
         below = _walk(_DOWN, thread, start, limit + 2)[1:]
         return above + below[:limit], len(below) > limit
     latest = thread.latest_message_id

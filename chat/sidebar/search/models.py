@@ -30,7 +30,9 @@ class SearchEntry(TenantRow):
     class Meta:
         indexes = (
             models.Index(
-                fields=["owner_id", "space_id"], condition=Q(terms=None), name="search_waiting"
+                fields=["owner_id", "space_id", "created_at"],
+                condition=Q(terms=None),
+                name="search_waiting",
             ),
             models.Index(
                 fields=["owner_id", "space_id", "-created_at"],

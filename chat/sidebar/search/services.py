@@ -19,11 +19,13 @@ from tenants.database import query
 from tenants.roles import Permission
 
 BATCH_ENTRIES = 200
-RECENT_ENTRIES = 200
+RECENT_ENTRIES = 600
 MAX_TERMS = 25_000  # distinct, in one message: a tsvector holds 1 MiB
 
+# The order keeps it on its index, even while statistics say that most entries are waiting.
 _WAITING = """
-SELECT id FROM chat_searchentry WHERE owner_id = %s AND space_id = %s AND terms IS NULL LIMIT %s
+SELECT id FROM chat_searchentry WHERE owner_id = %s AND space_id = %s AND terms IS NULL
+ORDER BY created_at LIMIT %s
 """
 _TEXTS = """
 SELECT e.id, e.thread_id, t.title, t.archived, m.role, m.parts::text, e.created_at

@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 
 from pydantic import Field
 
 from tenants.api.bodies import Shown
 
 TERM_BYTES = 32
-SNIPPET_BEFORE, SNIPPET_AFTER = 40, 140
+SNIPPET_BEFORE, SNIPPET_AFTER = 40, 110
 
 # Accents, and the vowel signs of Hebrew and Arabic, which people leave out when they type.
 _ACCENTS = r"\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0610-\u061a\u064b-\u065f\u0670"
@@ -33,8 +32,9 @@ class Snippet(Shown):
     matches: list[tuple[int, int]] = Field(description="Starts and ends in `text`, in UTF-16.")
 
 
-@lru_cache(4096)
 def _fold(word: str) -> str:
+    if word.isascii():
+        return word[:TERM_BYTES].lower()
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", word).casefold())
     folded = unicodedata.normalize("NFC", bare).translate(_PLAIN)
     return folded.encode()[:TERM_BYTES].decode(errors="ignore")
@@ -61,7 +61,7 @@ def terms_of(text: str, *, asking: bool = False) -> list[str]:
 def snippet(text: str, asked: list[str]) -> Snippet:
     """The surroundings of the first match."""
     prefixes = tuple(asked)
-    first = next((start for term, start, _ in _terms(text) if term.startswith(prefixes)), 0)
+    first = _first_match(text, prefixes)
     start, end = max(first - SNIPPET_BEFORE, 0), first + SNIPPET_AFTER
     if start and (space := text.find(" ", start, first)) >= 0:
         start = space + 1
@@ -76,6 +76,18 @@ def snippet(text: str, asked: list[str]) -> Snippet:
                 left = ranges.pop()[0]
             ranges.append((left, right))
     return Snippet(text=shown, matches=[(_units(shown[:a]), _units(shown[:b])) for a, b in ranges])
+
+
+def _first_match(text: str, prefixes: tuple[str, ...]) -> int:
+    # Most words are written as they were typed, and finding those needs no folding.
+    lower = text.lower()
+    for prefix in prefixes if len(lower) == len(text) else ():
+        at = lower.find(prefix)
+        while at > 0 and lower[at - 1].isalnum():
+            at = lower.find(prefix, at + 1)
+        if at >= 0:
+            return at
+    return next((start for term, start, _ in _terms(text) if term.startswith(prefixes)), 0)
 
 
 def _units(text: str) -> int:
