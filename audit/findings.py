@@ -9,6 +9,27 @@ from typing_extensions import TypeAliasType
 from tenants.api.bodies import Shown
 
 
+class Source(Shown):
+    """One revision of a document or dataset."""
+
+    item_id: UUID
+    item_name: str
+    revision_id: UUID
+    file_sha256: str
+
+
+class Fact(Shown):
+    """A passage that can be quoted, or a value that can be stated."""
+
+    evidence_id: UUID
+    locator: str  # its place in that evidence
+    text: str
+    is_value: bool = False
+    caption: str = ""  # what a value is, such as its column
+    page: int | None = None
+    sources: list[Source]
+
+
 class Found(Shown):
     id: UUID = Field(default_factory=uuid4)
     privacy_level: int = 0
@@ -22,6 +43,14 @@ class Found(Shown):
     def item_ids(self) -> set[UUID]:
         """The documents and datasets behind it. Whoever reads it must be allowed to read them."""
         return set()
+
+    @property
+    def has_facts(self) -> bool:
+        return False
+
+    def fact(self, locator: str) -> Fact | None:
+        """What a model means by `[ref:LABEL:locator]`."""
+        return None
 
 
 class ToolReply(Found):
@@ -56,6 +85,24 @@ class Passages(Found):
     @property
     def item_ids(self) -> set[UUID]:
         return {passage.item_id for passage in self.passages}
+
+    @property
+    def has_facts(self) -> bool:
+        return bool(self.passages)
+
+    def passage(self, locator: str) -> Passage | None:
+        return {str(n): passage for n, passage in enumerate(self.passages, 1)}.get(locator)
+
+    def fact(self, locator: str) -> Fact | None:
+        if not (passage := self.passage(locator)):
+            return None
+        return Fact(
+            evidence_id=self.id,
+            locator=locator,
+            text=passage.text,
+            page=passage.page,
+            sources=[Source.model_validate(passage)],
+        )
 
 
 Finding = TypeAliasType("Finding", Annotated[ToolReply | Passages, Field(discriminator="kind")])
