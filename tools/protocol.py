@@ -14,6 +14,7 @@ from tenants.actor import Actor
 from tenants.api.bodies import Shown
 from tenants.database import in_database
 from tenants.errors import KoinonError
+from tools.controls import Control
 
 if TYPE_CHECKING:
     from tools.models import Tool
@@ -63,6 +64,10 @@ class Card(Shown):
     title: str
     reason: str = ""
     answer_schema: dict[str, JsonValue]
+    details: list[Control] = []  # how to label and order the arguments
+    controls: list[Control] = []  # the fields of a form
+    # The arguments as JSON text, since a browser's parser rounds long integers such as ids.
+    arguments: str = ""
 
 
 APPROVAL_SCHEMA: dict[str, JsonValue] = {

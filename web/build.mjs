@@ -31,17 +31,19 @@ const catalogues = {
   },
 };
 
+const modules = {
+  ...shared,
+  outdir,
+  format: "esm",
+  charset: "utf8",
+  loader: { ".svg": "dataurl" },
+  plugins: [stylesAsText, catalogues],
+};
+
 const results = await Promise.all([
-  build({
-    ...shared,
-    outdir,
-    entryPoints: { chat: "src/element.tsx" },
-    format: "esm",
-    splitting: true,
-    charset: "utf8",
-    loader: { ".svg": "dataurl" },
-    plugins: [stylesAsText, catalogues],
-  }),
+  build({ ...modules, entryPoints: { chat: "src/element.tsx" }, splitting: true }),
+  // For the admin. Built apart, so that the chat is not cut into more files for its sake.
+  build({ ...modules, entryPoints: { builder: "src/tools/builder/element.tsx" } }),
   build({ ...shared, outdir, entryPoints: ["src/styles/page.css"] }),
 ]);
 

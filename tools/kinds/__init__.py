@@ -7,7 +7,9 @@ from django.utils.module_loading import import_string
 from tools.protocol import Kind
 
 # Named, not imported: a kind's libraries load only where it is used.
-KINDS: dict[str, str] = {}
+KINDS: dict[str, str] = {
+    "client": "tools.kinds.client.kind.ClientKind",
+}
 
 
 @cache

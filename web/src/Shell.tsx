@@ -8,6 +8,7 @@ import { Icon } from "./controls/Icon.tsx";
 import { Working } from "./controls/Notice.tsx";
 import { SearchDialog } from "./dialogs/SearchDialog.tsx";
 import { ShortcutsDialog } from "./dialogs/ShortcutsDialog.tsx";
+import { OpenPanel } from "./panel/sections.tsx";
 import { type Shortcut, shortcutOf } from "./shortcuts.ts";
 import { Sidebar } from "./sidebar/Sidebar.tsx";
 import { useSession } from "./state/session.ts";
@@ -98,6 +99,7 @@ function Frame() {
         <Pane />
         <Toast />
       </main>
+      <OpenPanel isNarrow={isNarrow} />
       {isNarrow && isDrawerOpen && (
         <Modal label={_("Chats")} class="drawer" onClose={toggleSidebar}>
           <Sidebar onHide={toggleSidebar} />

@@ -7,6 +7,7 @@ import type {
   Branding,
   ChatOptions,
   Colleague,
+  Evidence,
   ExportFormat,
   Folder,
   FolderChange,
@@ -26,6 +27,7 @@ import type {
   StartedThread,
   Thread,
   ThreadChange,
+  ToolAnswer,
 } from "./types.ts";
 
 const item = (list: string) => (id: string) => `${list}/${encodeURIComponent(id)}`;
@@ -161,6 +163,21 @@ export class Chat {
 
   revokeShare(space: Space, shareId: string): Promise<void> {
     return this.send("DELETE", space, share(shareId));
+  }
+
+  /** Answers a call that needs the person. A second answer is refused with `NOT_WAITING`. */
+  answer(space: Space, runId: string, answer: ToolAnswer): Promise<Run> {
+    return this.send("POST", space, `${run(runId)}/tool-results`, answer);
+  }
+
+  /** Stores this person's own key for a tool that asks each person for one. */
+  saveKey(space: Space, toolId: string, key: string): Promise<void> {
+    return this.transport.request("PUT", tenantPath(space, `tools/${encodeURIComponent(toolId)}/key`), { key }, true);
+  }
+
+  /** A tool's result, as it was recorded. */
+  evidence(space: Space, runId: string, evidenceId: string): Promise<Evidence> {
+    return this.get(space, `${run(runId)}/evidence/${encodeURIComponent(evidenceId)}`);
   }
 
   /** Opens a websocket, which serves any number of threads until it is closed. */

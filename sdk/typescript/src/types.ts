@@ -21,6 +21,12 @@ export type Message = Schemas["Message"];
 export type Part = Schemas["Part"];
 export type Snapshot = Schemas["MessagePage"];
 
+export type ToolCall = Schemas["ToolCallPart"];
+export type Card = Schemas["Card"];
+export type Control = Schemas["Control"];
+export type ToolAnswer = Schemas["ToolAnswerRequest"];
+export type Evidence = Schemas["StoredEvidence"];
+
 export type ThreadEvent = Extract<Schemas["Event"], { seq: number }>;
 export type ControlEvent = Exclude<Schemas["Event"], ThreadEvent>;
 

@@ -2,6 +2,7 @@
 
 import type { Message, Part } from "@koinon/sdk";
 import type { ComponentType } from "preact";
+import { lazy } from "../controls/lazy.tsx";
 import { ReasoningPart } from "./ReasoningPart.tsx";
 import { StatusPart } from "./StatusPart.tsx";
 import { TextPart } from "./TextPart.tsx";
@@ -17,6 +18,7 @@ const VIEWS: { [Type in Part["type"]]: ComponentType<PartProps<Type>> } = {
   text: TextPart,
   reasoning: ReasoningPart,
   status: StatusPart,
+  tool_call: lazy(async () => (await import("../tools/ToolCallPart.tsx")).ToolCallPart),
 };
 
 /** A type from a newer server shows nothing. */

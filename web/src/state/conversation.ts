@@ -14,6 +14,7 @@ export class Conversation {
   readonly lastId = signal<string | undefined>(undefined);
   readonly older = signal<string | null>(null);
   readonly newer = signal<string | null>(null);
+  /** The run that is being answered. One that waits for the person is not: a new message replaces it. */
   readonly activeRun = signal<string | null>(null);
   /** The last reply that ended while it was on show. */
   readonly justEnded = signal<BranchMessage | null>(null);
@@ -69,7 +70,7 @@ export class Conversation {
       message.value = branch[index] as BranchMessage;
     });
     this.lastId.value = last?.id;
-    this.activeRun.value = last && isActive(last) ? last.run_id : null;
+    this.activeRun.value = last && isActive(last) && last.state !== "waiting" ? last.run_id : null;
     this.older.value = this.watch.older;
     this.newer.value = this.watch.newer;
     this.isLoaded.value = true;

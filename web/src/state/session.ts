@@ -58,6 +58,8 @@ export class Session {
     showsSidebar: remembered("sidebar", true),
     openFolders: remembered<string[]>("folders", []),
   };
+  /** What was set in the side panel, by view. It goes with that view's messages. */
+  private readonly choices = signal<Record<string, Partial<Question> | undefined>>({});
   private readonly closing = new AbortController();
 
   readonly thread = computed(() => this.threads.get(this.router.route.value.thread));
@@ -98,6 +100,10 @@ export class Session {
     return letter && letter.after === conversation?.lastId.value ? letter : undefined;
   });
 
+  /** Each recipient offers its own choices. */
+  private readonly view = computed(() => `${keyOf(this.router.route.value)} ${this.recipient.value.current?.id}`);
+  readonly chosen = computed(() => this.choices.value[this.view.value] ?? {});
+
   readonly isBusy = computed(() => Boolean(this.pending.value || this.conversation.value?.activeRun.value));
 
   constructor(readonly settings: Settings) {
@@ -126,11 +132,15 @@ export class Session {
   /** Sends a question, an edit or a regeneration from the open view. */
   ask(question: Omit<Question, "client_request_id">): void {
     const conversation = this.conversation.value;
-    const moving = { experience_id: conversation?.movingTo.value, ...question };
+    const moving = { experience_id: conversation?.movingTo.value, ...this.chosen.value, ...question };
     batch(() => {
       this.refusal.value = null;
       void this.outbox.post(this.router.route.value, moving, conversation?.lastId.value);
     });
+  }
+
+  choose(changes: Partial<Question>): void {
+    this.choices.value = { ...this.choices.value, [this.view.value]: { ...this.chosen.value, ...changes } };
   }
 
   /** The last message of the branch on show, or of the latest branch of a thread that is not open. */
@@ -291,6 +301,8 @@ export class Session {
       if (keyOf(this.router.route.value) !== keyOf(route)) return;
       const conversation = new Conversation(this, thread.id, { isNew: true });
       conversation.accepted.value = letter;
+      // The thread holds them now, and the next new chat starts without.
+      this.choices.value = { ...this.choices.value, [this.view.value]: undefined };
       this.follow(conversation);
       this.drafts.set(thread.id, this.drafts.get(keyOf(route)));
       this.drafts.set(keyOf(route), "");

@@ -7,6 +7,7 @@ import { Icon, IconButton } from "../controls/Icon.tsx";
 import { Menu, MenuItem } from "../controls/Menu.tsx";
 import { ArchiveDialog } from "../dialogs/ArchiveDialog.tsx";
 import { ShareDialog, SharedWithMeDialog } from "../dialogs/ShareDialogs.tsx";
+import { PanelButton } from "../panel/sections.tsx";
 import { ExportActions, ThreadActions } from "../sidebar/ThreadActions.tsx";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
@@ -43,6 +44,7 @@ export function Header({ onShowSidebar }: { onShowSidebar?(): void }) {
           />
         )}
         {onShowSidebar && <IconButton icon={SquarePen} label={_("New chat")} onClick={() => session.router.go({})} />}
+        <PanelButton />
         <Menu label={_("Options")} icon={Ellipsis}>
           {thread && (
             <>

@@ -1,0 +1,1 @@
+"""Client tools: the model asks, and the person answers on a card."""
