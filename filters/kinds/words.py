@@ -62,7 +62,8 @@ class Words(Matcher):
             self._entries.add(phrase)
 
     def scan(self, text: str, start: int, final: bool) -> tuple[Sequence[Span], int]:
-        spans, size = [], len(text)
+        spans: list[Span] = []
+        size = len(text)
         for first in self._tokens.finditer(text, start):
             phrase = _key(first[0])
             known = phrase in self._entries or phrase in self._beginnings
