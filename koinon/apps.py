@@ -7,7 +7,9 @@ from tenants import hooks
 
 def furnish(founding: hooks.Founding) -> None:
     from chat.agents.services import seed
+    from tools.connecting import furnish as add_default_catalogue
 
+    add_default_catalogue(founding.actor)
     seed(founding.actor, starter_agent=founding.by_setup_link)
 
 

@@ -8,12 +8,14 @@ import filters.api
 import providers.api
 import providers.urls
 import tenants.api.routes
+import tools.api
 from chat.agents.services import adopt_model
 from chat.page import page
 from koinon import health
 
 tenant_routes = [
     *chat.api.routes,
+    *tools.api.routes,
     *providers.api.routes,
     *filters.api.routes,
     *audit.api.routes,

@@ -41,8 +41,12 @@ async def request(
     trusted_origin: str,
     headers: Mapping[str, str],
     body: bytes | None = None,
+    once: bool = False,
 ) -> "aiohttp.ClientResponse":
-    """Follows no redirect, keeps no cookie and ignores the environment. Close what it returns."""
+    """Follows no redirect, keeps no cookie and ignores the environment. Close what it returns.
+
+    Unless `once` is set, aiohttp repeats a GET, PUT or DELETE whose connection drops.
+    """
     import aiohttp
 
     guarded = not addresses.may_be_private(url, trusted_origin)
@@ -51,12 +55,31 @@ async def request(
         await _refuse_private_name(url)
     try:
         return await _session(guarded and not proxy).request(
-            method, url, headers=headers, data=body, proxy=proxy, allow_redirects=False
+            method,
+            url,
+            headers=headers,
+            data=body,
+            proxy=proxy,
+            allow_redirects=False,
+            middlewares=(_never_again,) if once else (),
         )
     except aiohttp.ClientConnectorError as error:
         if error.strerror == NOT_PUBLIC:
             raise PrivateAddress from error
         raise
+
+
+async def _never_again(
+    sent: "aiohttp.ClientRequest", handler: "aiohttp.ClientHandlerType"
+) -> "aiohttp.ClientResponse":
+    import aiohttp
+
+    try:
+        return await handler(sent)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientConnectionError from error  # aiohttp retries only the two above.
 
 
 def run(work: Callable[[], Awaitable[T]]) -> T:

@@ -103,6 +103,9 @@ class Kind:
         """From the row alone, with no request to anybody."""
         raise NotImplementedError
 
+    def settle(self, tool: "Tool", actor: Actor, previous: "Tool | None") -> None:
+        """Checks and completes a tool that is about to be saved. Raise `Invalid` to refuse."""
+
     def fingerprint(self, tool: "Tool") -> object:
         """What else, if changed, stops a running answer: an address, but not a key."""
         return None

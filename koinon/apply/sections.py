@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -22,6 +23,7 @@ from tenants.errors import Invalid, KoinonError
 from tenants.models import Member, Space, Tenant
 from tenants.organisations import create_organisation, set_password
 from tenants.rows import Managed
+from tools.connecting import MAX_DESCRIPTION_BYTES
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ SECTIONS = {
     "filters": Section("filters.api.FilterSerializer"),
     "providers": Section("providers.api.ProviderSerializer"),
     "models": Section("providers.api.ModelSerializer"),
+    "tools": Section("tools.api.ToolSerializer"),
+    "catalogues": Section("tools.api.CatalogueSerializer"),
     "agents": Section("chat.agents.api.AgentSerializer"),
     "experiences": Section("chat.agents.api.ExperienceSerializer"),
 }
@@ -51,8 +55,11 @@ class _TenantSerializer(Strict):
 
 
 @transaction.atomic
-def apply(document: Any) -> list[str]:
-    """Returns a line for each thing that changed. What the document leaves out stays as it is."""
+def apply(document: Any, folder: Path = Path()) -> list[str]:
+    """Returns a line for each thing that changed. What the document leaves out stays as it is.
+
+    A file that the document names is looked for in `folder`.
+    """
     known = ["tenant", *SECTIONS, "default_agent", "branding"]
     if not isinstance(document, Mapping) or "tenant" not in document:
         raise Invalid(_("The file must name its organisation, as in `tenant: {slug: acme}`."))
@@ -70,6 +77,8 @@ def apply(document: Any) -> list[str]:
         rosters = [entry for entry in entries if entry[0] == "teams" and "members" in entry[2]]
         for name, place, entry in entries:
             with _at(place):
+                if name == "tools" and "spec_file" in entry:
+                    entry = _with_description(entry, folder)
                 own = {"teams": "members", "members": "password"}.get(name)
                 row = _apply_entry(
                     actor, SECTIONS[name], {k: v for k, v in entry.items() if k != own}
@@ -150,6 +159,16 @@ def _apply_entry(actor: Actor, section: Section, entry: Mapping[str, Any]) -> Ma
     checked = make(stored, data=entry, partial=stored is not None, context=context)
     checked.is_valid(raise_exception=True)
     return checked.save()
+
+
+def _with_description(entry: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
+    rest = dict(entry)
+    path = folder / str(rest.pop("spec_file"))
+    try:
+        with path.open("rb") as file:
+            return rest | {"spec": file.read(MAX_DESCRIPTION_BYTES + 1)}
+    except (OSError, ValueError) as error:
+        raise Invalid.field("spec_file", f"{path}: {getattr(error, 'strerror', error)}") from None
 
 
 def _apply_password(member: Member, password: object) -> None:

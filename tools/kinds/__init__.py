@@ -8,6 +8,8 @@ from tools.protocol import Kind
 
 # Named, not imported: a kind's libraries load only where it is used.
 KINDS: dict[str, str] = {
+    "openapi": "tools.kinds.openapi.OpenApi",
+    "mcp": "tools.kinds.mcp.Mcp",
     "client": "tools.kinds.client.kind.ClientKind",
 }
 

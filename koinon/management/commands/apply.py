@@ -19,7 +19,7 @@ class Command(KoinonCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            changes = apply(read(options["file"]))
+            changes = apply(read(options["file"]), options["file"].parent)
         except KoinonError as error:
             outcome = _("Nothing was changed.")
             raise CommandError(f"{options['file']}: {error.detail}\n{outcome}") from None

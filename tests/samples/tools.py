@@ -1,0 +1,15 @@
+"""A tool with its listing and a personal key, for the isolation walk."""
+
+from tools.keys import set_key
+from tools.models import Tool
+
+
+def furnish(sample):
+    tool = {"name": sample.shared_text, "secret": sample.private_text, "personal_keys": True}
+    sample.organisation.apply(
+        {
+            "tools": [sample.fixture("shop").tool | tool],
+            "catalogues": [{"slug": "sales", "name": sample.shared_text, "tools": ["shop"]}],
+        }
+    )
+    set_key(sample.owner.actor, sample.rows(Tool).get(slug="shop"), sample.private_text)
