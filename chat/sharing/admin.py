@@ -1,6 +1,9 @@
 """The feedback that people sent, read-only."""
 
+from typing import Any
+
 from django.contrib import admin
+from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
@@ -10,6 +13,15 @@ from chat.sharing.models import Feedback, Verdict
 from tenants.admin import TenantAdmin, site
 
 
+def _with_line_breaks(name: str) -> Any:
+    @display(description=Feedback._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
+    def shown(self: object, feedback: Feedback) -> str:
+        text = getattr(feedback, name) or "–"
+        return format_html('<div style="white-space: pre-wrap">{}</div>', text)
+
+    return shown
+
+
 @admin.register(Feedback, site=site)
 class FeedbackAdmin(TenantAdmin):
     section, icon, position = CHAT, "thumbs_up_down", 60
@@ -17,7 +29,8 @@ class FeedbackAdmin(TenantAdmin):
     list_filter = ("value", "agent", "model")
     search_fields = ("comment", "question", "answer")
     ordering = ("-created_at",)
-    fields = ("created_at", "value", "comment", "question", "answer", "agent", "model")
+    fields = ("created_at", "value", "said", "asked", "answered", "agent", "model")
+    said, asked, answered = map(_with_line_breaks, ("comment", "question", "answer"))
 
     @display(description=_("rating"), label={Verdict.UP: "success", Verdict.DOWN: "danger"})
     def verdict(self, feedback: Feedback) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from tenants.actor import Actor
 from tenants.api.bodies import Body, Shown, parameters_of
 from tenants.api.views import TenantView, TenantViewSet, routes_for
 from tenants.errors import Forbidden
+from tenants.models import Member, Team
 from tenants.roles import Permission
 
 
@@ -59,14 +60,14 @@ class SharePage(Shown):
 
 def _share_info(actor: Actor, share: Share) -> ShareInfo:
     mine = share.thread.owner_id == actor.member_id
-    recipients = [*share.teams.all(), *share.members.all()] if mine else []
+    named: list[Team | Member] = [*share.teams.all(), *share.members.all()] if mine else []
     return ShareInfo(
         id=share.id,
         title=share.title,
         owner_name=share.thread.owner.user.get_full_name(),
         mine=mine,
         thread_id=share.thread_id if mine else None,
-        recipients=[Colleague.of(row) for row in recipients],
+        recipients=[Colleague.of(row) for row in named],
         created_at=share.created_at,
     )
 

@@ -23,7 +23,7 @@ class Share(TenantRow):
 
     @classmethod
     def received(cls, actor: Actor) -> Q:
-        named = cls.members.through.objects.filter(member_id=actor.member_id)
+        named = cls.members.through.objects.filter(Q(member_id=actor.member_id))
         in_team = cls.teams.through.objects.filter(team__group_id__in=actor.group_ids)
         given = Q(id__in=named.values("share_id").union(in_team.values("share_id")))
         return given & actor.where_allowed(Permission.CHAT_USE, field="thread__space_id")

@@ -36,6 +36,7 @@ def rate(actor: Actor, message_id: object, given: NewRating) -> Rating:
         raise Invalid(_("Only a reply can be rated."))
     require_finished(reply)
     run = Run.objects.of(actor.tenant_id).get(id=reply.run_id)
+    assert run.agent_id and reply.answerer
     ratings = Rating.objects.of(actor.tenant_id)
     ratings.filter(id=reply.id).delete()
     rating = ratings.create(

@@ -13,7 +13,7 @@ from chat.sharing.ratings import require_finished
 from chat.sidebar.branches import leading_to
 from chat.threads import events
 from chat.threads.models import owned_by
-from chat.threads.parts import ReasoningPart
+from chat.threads.parts import Part, StatusPart, TextPart, ToolCallPart
 from chat.threads.services import own_thread
 from tenants import hooks
 from tenants.actor import Actor
@@ -92,15 +92,23 @@ def share(actor: Actor, wanted: NewShare) -> Share:
     require_finished(branch[-1])
     messages = [events.Message.model_validate(row) for row in branch]
     for message in messages:
-        message.parts = [part for part in message.parts if not isinstance(part, ReasoningPart)]
+        message.parts = [kept for part in message.parts if (kept := _for_readers(part))]
     copy = Share(tenant_id=actor.tenant_id, thread=thread, title=thread.title)
     copy.messages = [message.model_dump(mode="json") for message in messages]
     copy.save()
-    copy.members.add(*wanted.member_ids)
-    copy.teams.add(*wanted.team_ids)
+    copy.members.set(_members(there).filter(id__in=wanted.member_ids))
+    copy.teams.set(_teams(there).filter(id__in=wanted.team_ids))
     recipients = wanted.model_dump(mode="json", include={"member_ids", "team_ids"})
     hooks.changed(hooks.Change(actor, "share.created", str(copy.id), after=recipients))
     return copy
+
+
+def _for_readers(part: Part) -> Part | None:
+    """A kind of part that is not named here, such as reasoning, stays private."""
+    if isinstance(part, ToolCallPart):
+        kept = part.model_dump(include={"tool_call_id", "label", "status"})
+        return ToolCallPart(name="", **kept)
+    return part if isinstance(part, TextPart | StatusPart) else None
 
 
 def shares_of(actor: Actor, wanted: ShareFilter) -> Rows[Share]:

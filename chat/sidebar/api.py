@@ -29,6 +29,7 @@ class ThreadInfo(Shown):
     title: str
     experience_id: UUID | None
     agent_id: UUID | None
+    tool_ids: list[UUID]
     folder_id: UUID | None
     archived: bool
     revision: int

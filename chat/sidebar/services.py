@@ -93,6 +93,7 @@ def folders_of(actor: Actor) -> Rows[Folder]:
 
 def create_folder(actor: Actor, wanted: NewFolder) -> Folder:
     actor.require(Permission.CHAT_USE)
+    assert actor.member_id
     return Folder.objects.of(actor.tenant_id).create(
         tenant_id=actor.tenant_id, owner_id=actor.member_id, space_id=actor.space_id, **dict(wanted)
     )

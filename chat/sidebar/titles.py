@@ -11,6 +11,7 @@ from chat.agents.plans import plan_for
 from chat.sidebar.branches import leading_to
 from chat.threads.parts import PARTS, text_of
 from chat.threads.services import own_thread, title_from
+from filters.chains import Blocked, Stage, log_hits
 from providers import gateway
 from providers.conversation import Prompt, Question
 from tenants import outbound
@@ -48,14 +49,17 @@ def propose_title(actor: Actor, thread_id: object) -> str:
     if not thread.latest_message_id:
         raise Conflict(_("This thread has no messages yet."), code="EMPTY_THREAD")
     plan = plan_for(actor.acting_in(thread.space_id), thread.route)
+    rows = leading_to(thread, thread.latest_message_id, MESSAGES)
+    runs = thread.runs.filter(id__in=[row.run_id for row in rows])
     conversation = "\n\n".join(
         f"{row.role}: {text_of(PARTS.validate_python(row.parts))[:MESSAGE_CHARACTERS]}"
-        for row in leading_to(thread, thread.latest_message_id, MESSAGES)
+        for row in rows
     )
     prompt = Prompt(
         instructions=_INSTRUCTIONS,
         turns=[Question(text=f"<conversation>\n{conversation}\n</conversation>\n\nIts title:")],
         max_output_tokens=min(plan.max_output_tokens or OUTPUT_TOKENS, OUTPUT_TOKENS),
+        privacy_level=max(runs.values_list("privacy_level", flat=True), default=0),
     )
     caller = gateway.Caller(
         actor.tenant_id, actor.member_id, actor.token_id, agent_id=plan.agent_id, purpose="title"
@@ -72,7 +76,18 @@ def propose_title(actor: Actor, thread_id: object) -> str:
         raise NoTitle(_("The model took too long. Try again, or type a title.")) from None
     finally:
         _turns.release()
-    for line in reply.text.splitlines():
+    try:
+        text, hits = plan.filters.text(Stage.OUTPUT, reply.text)
+    except Blocked as blocked:
+        log_hits(actor, blocked.hits)
+        raise
+    log_hits(actor, hits)
+    return _title_in(text)
+
+
+def _title_in(reply: str) -> str:
+    """Models add labels, quotation marks and remarks."""
+    for line in reply.splitlines():
         words = "".join(c if c.isprintable() else " " for c in _LABEL.sub("", line[:1000]))
         if title := title_from(words.lstrip("# ").strip(" *`\"'“”«».")):
             return title

@@ -1,6 +1,7 @@
 """Shared copies, and ratings."""
 
 from chat.sharing.models import Rating
+from chat.threads.models import Message
 from tenants.models import Member
 from tests.fixtures.chat import ok, text_of
 from tests.fixtures.model import says
@@ -13,6 +14,12 @@ def test_a_share_is_a_frozen_copy_of_one_branch_for_those_named(chat, organisati
     model.replies(says("First", reasoning="Private thought"), says("Other branch"))
     run = chat.ask("Question").finish()
     run.then(parent_id=run.question_id).finish()
+
+    call = {"type": "tool_call", "tool_call_id": "1", "name": "pay", "label": "Pay"}
+    call |= {"args": {"to": "thought"}, "result": "thought", "error": "thought", "status": "done"}
+    Message.objects.of(organisation.id).filter(id=run.message_id).update(
+        parts=[call, *run.reply["parts"]]
+    )
 
     def colleagues(words):
         return [c["id"] for c in ok(chat.api.get(f"chat/colleagues?q={words}"))["results"]]
@@ -34,6 +41,7 @@ def test_a_share_is_a_frozen_copy_of_one_branch_for_those_named(chat, organisati
         copy = ok(reader.rest.get(url), 200)
         assert [text_of(message) for message in copy["messages"]] == ["Question", "First"]
         assert copy["messages"][1]["run_id"] == run.id and "thought" not in str(copy)
+        assert copy["messages"][1]["parts"][0]["label"] == "Pay"
         assert (copy["mine"], copy["thread_id"], copy["recipients"]) == (False, None, [])
         assert reader.rest.delete(url).status_code == 403
         assert reader.rest.get(f"chat/threads/{run.thread_id}/branch").status_code == 404

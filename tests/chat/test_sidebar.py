@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from chat.runs.models import Run
 from providers.models import UsageRecord
 from tenants.database import query
 from tests.fixtures.chat import ok, text_of
@@ -88,6 +89,20 @@ def test_a_proposed_title_is_not_saved_and_cannot_crowd_out_other_requests(chat,
         for reply in slow:
             reply.release()
     assert {ok(each.result())["title"] for each in waiting} == {"Slow title"}
+
+    rule = {
+        "slug": "birds",
+        "kind": "words",
+        "words": "wren",
+        "everywhere": True,
+        "action": "redact",
+    }
+    chat.person.organisation.apply({"filters": [rule | {"stages": ["output"]}]})
+    model.replies(says("Baking for wren"))
+    title = ok(chat.api.post(proposal))["title"]
+    assert title.startswith("Baking for") and "wren" not in title
+    Run.objects.of(chat.person.organisation.id).update(privacy_level=101)
+    assert chat.api.post(proposal).json()["code"] == "PRIVACY_LEVEL"
 
     chat.person.user.memberships.get().teams.clear()
     ok(chat.api.post(proposal), 404)

@@ -43,7 +43,7 @@ _NEWEST_OF_EACH_THREAD = """
 SELECT id FROM (
     SELECT DISTINCT ON (thread_id) id, created_at FROM found
     WHERE owner_id = %(owner)s AND space_id = %(space)s
-    ORDER BY thread_id, created_at DESC, id = thread_id
+    ORDER BY thread_id, id = thread_id, created_at DESC
 ) hits ORDER BY created_at DESC LIMIT %(limit)s
 """
 _IN_RECENT = """
@@ -80,7 +80,7 @@ class Hit(Shown):
 
 
 def search(actor: Actor, wanted: SearchQuery) -> list[Hit]:
-    """The newest match of each thread, newest first."""
+    """The newest matching message of each thread, or else its title. Newest first."""
     actor.require(Permission.CHAT_USE)
     _catch_up(actor)
     if not (asked := terms_of(wanted.q, asking=True)):
