@@ -8,7 +8,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 _LETTER = rf"(?:(?=[\p{{L}}\p{{N}}])(?![{_UNSPACED}])\X)"
 _UNIT = regex.compile(
     rf"(?:(?<![\p{{L}}\p{{N}}])[-\u2212](?=\d))?"
-    rf"{_LETTER}(?:{_LETTER}|(?<=\d)[.,](?=\d)|['\u2019](?=t\b))*|\X"
+    rf"{_LETTER}(?:{_LETTER}|(?<=\d)[.,](?=\d)|(?<=\p{{L}})-(?=\p{{L}})|['\u2019](?=t\b))*|\X"
 )
 MOST_PLACES = 200
 

@@ -14,7 +14,7 @@ from tenants.api.serializers import ConfigurationSerializer, Strict
 from tenants.api.views import ConfigurationViewSet, TenantViewSet, routes_for
 
 
-class FindingSerializer(serializers.Serializer[Any]):
+class ProbedFactSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(State.choices)
     detail = serializers.CharField()
 
@@ -43,7 +43,7 @@ class ProviderSerializer(ConfigurationSerializer):
     def get_has_api_key(self, provider: Provider) -> bool:
         return bool(provider.api_key)
 
-    @extend_schema_field(FindingSerializer)
+    @extend_schema_field(ProbedFactSerializer)
     def get_connected(self, provider: Provider) -> dict[str, str]:
         return provider.finding(Fact.CONNECTED)
 
@@ -54,7 +54,7 @@ class ListedSerializer(serializers.Serializer[Any]):
 
 
 class CheckSerializer(serializers.Serializer[Any]):
-    connected = FindingSerializer()
+    connected = ProbedFactSerializer()
     models = ListedSerializer(many=True)
 
 
@@ -80,11 +80,11 @@ class ModelSerializer(ConfigurationSerializer):
             "checked_at",
         )
 
-    @extend_schema_field(FindingSerializer)
+    @extend_schema_field(ProbedFactSerializer)
     def get_listed(self, model: Model) -> dict[str, str]:
         return model.finding(Fact.LISTED)
 
-    @extend_schema_field(serializers.DictField(child=FindingSerializer()))
+    @extend_schema_field(serializers.DictField(child=ProbedFactSerializer()))
     def get_capabilities(self, model: Model) -> dict[str, dict[str, str]]:
         return {fact.value: model.finding(fact) for fact in CAPABILITIES}
 

@@ -71,6 +71,7 @@ async def question(offer: Offer, call: Call, *, consented: bool, repeats: bool) 
         tool_id=offer.tool.id,
         title=offer.tool.name,
         reason=reason,
+        arguments=orjson.dumps(call.arguments).decode(),
         answer_schema=APPROVAL_SCHEMA,
     )
 
@@ -114,9 +115,10 @@ async def perform(offer: Offer, call: Call, hits: list[Hit]) -> Outcome:
         if tool.privacy_level > call.context.model_privacy_level:
             raise too_private(tool.name)
         outcome = await _within_time(offer, call)
-        outcome.value = _filtered(offer, Stage.RESULT, storable_json(outcome.value), hits)
-        if outcome.text is not None:
-            outcome.text = str(_filtered(offer, Stage.RESULT, storable_json(outcome.text), []))
+        if offer.filters.sees(Stage.RESULT):
+            await asyncio.to_thread(_screen_result, offer, outcome, hits)  # It may be large.
+        else:
+            _screen_result(offer, outcome, hits)
     except Blocked as error:
         detail = _("The call was made, but its result is withheld. %(cause)s")
         return Outcome.failed(KoinonError(detail % {"cause": error.detail}, code=error.code))
@@ -134,6 +136,14 @@ async def perform(offer: Offer, call: Call, hits: list[Hit]) -> Outcome:
         )
         outcome.findings.append(reply)
     return _for_model(outcome, min(MAX_RESULT_CHARACTERS, call.context.model_tokens))
+
+
+def _screen_result(offer: Offer, outcome: Outcome, hits: list[Hit]) -> None:
+    own_text = outcome.text is not None
+    if own_text:
+        outcome.text = str(_filtered(offer, Stage.RESULT, storable_json(outcome.text), hits))
+    value = storable_json(outcome.value)
+    outcome.value = _filtered(offer, Stage.RESULT, value, [] if own_text else hits)
 
 
 def too_private(name: str) -> KoinonError:

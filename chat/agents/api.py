@@ -72,7 +72,7 @@ class ExperienceSerializer(GrantedSerializer):
 
 
 class Checklist(Shown):
-    checks: list[readiness.Check]
+    checks: list[readiness.Point]
 
 
 class Agents(ConfigurationViewSet):

@@ -11,47 +11,47 @@ from tools.models import Catalogue
 
 
 @dataclass(frozen=True)
-class Check:
+class Point:
     state: Literal["ok", "warning", "blocked"]
     text: str
 
 
-def checklist(agent: Agent) -> list[Check]:
+def checklist(agent: Agent) -> list[Point]:
     return [_enabled(agent), *_model(agent), *_tools(agent), _reachable(agent)]
 
 
-def _enabled(agent: Agent) -> Check:
+def _enabled(agent: Agent) -> Point:
     if agent.enabled:
-        return Check("ok", _("The agent is enabled."))
-    return Check("blocked", _("The agent is switched off."))
+        return Point("ok", _("The agent is enabled."))
+    return Point("blocked", _("The agent is switched off."))
 
 
-def _model(agent: Agent) -> list[Check]:
+def _model(agent: Agent) -> list[Point]:
     if problem := agent.model.problem():
-        return [Check("blocked", problem.detail)]
+        return [Point("blocked", problem.detail)]
     target = agent.model.target()
     names = {"model": target.model_label, "provider": target.provider_name}
-    checks = [Check("ok", _("%(model)s at %(provider)s is enabled.") % names)]
+    checks = [Point("ok", _("%(model)s at %(provider)s is enabled.") % names)]
     if target.is_proved:
-        checks.append(Check("ok", _("The model has answered a probe.")))
+        checks.append(Point("ok", _("The model has answered a probe.")))
     else:
-        checks.append(Check("warning", _("The model is unproved. You can still try the agent.")))
+        checks.append(Point("warning", _("The model is unproved. You can still try the agent.")))
     if (agent.max_output_tokens or 0) >= target.context_tokens:
         text = _("The longest answer fills the model's whole context window. Lower it.")
-        checks.append(Check("warning", text))
+        checks.append(Point("warning", text))
     return checks
 
 
-def _tools(agent: Agent) -> list[Check]:
+def _tools(agent: Agent) -> list[Point]:
     if problem := agent.privacy_problem():
-        return [Check("blocked", problem.detail)]
+        return [Point("blocked", problem.detail)]
     tools = list(agent.tools.all())
     if tools and not agent.model.target().takes_tools:
-        return [Check("warning", _("The model takes no tools, so it is not offered any."))]
+        return [Point("warning", _("The model takes no tools, so it is not offered any."))]
     catalogues = Catalogue.objects.of(agent.tenant_id)
     open_to_some = catalogues.filter(Q(everyone=True) | Q(grants__isnull=False))
     return [
-        Check(
+        Point(
             "warning", _("No team may use the tool %(name)s, so nobody gets it.") % {"name": tool}
         )
         for tool in tools
@@ -59,14 +59,14 @@ def _tools(agent: Agent) -> list[Check]:
     ]
 
 
-def _reachable(agent: Agent) -> Check:
+def _reachable(agent: Agent) -> Point:
     experiences = Experience.objects.of(agent.tenant_id).filter(agent=agent, enabled=True)
     if Assistant.objects.of(agent.tenant_id).filter(default_agent=agent).exists():
         if not agent.can_be_default:
-            return Check("blocked", _("It is the default agent, but no longer qualifies as one."))
-        return Check("ok", _("It answers standard chat."))
+            return Point("blocked", _("It is the default agent, but no longer qualifies as one."))
+        return Point("ok", _("It answers standard chat."))
     if agent.grants.exists() or experiences.filter(grants__isnull=False).exists():
-        return Check("ok", _("At least one team can use it."))
-    return Check(
+        return Point("ok", _("At least one team can use it."))
+    return Point(
         "warning", _("Nobody can use it yet. Put it in an experience, or make it the default.")
     )

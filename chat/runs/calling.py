@@ -66,7 +66,12 @@ class Calling:
             else:
                 self._attempt.output.emit(step.change(self._run))
             outcome = await calls.perform(offer, call, self._attempt.hits)
+        if offer.kind.outside and outcome.findings and self._can_present():
+            outcome.text = f"{outcome.text}\n[evidence: {outcome.findings[-1].label}]"
         await self._end(step, outcome, offer.tool.privacy_level)
+
+    def _can_present(self) -> bool:
+        return any(offer.tool.kind == "present" for offer in self._attempt.plan.offers.values())
 
     def _context(self) -> Context:
         run, target = self._run, self._attempt.plan.target

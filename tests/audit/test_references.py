@@ -53,6 +53,7 @@ def test_marks():
         ("two words", "Just two\n  words.", "two\n  words"),
         ("legal", "It is illegal.", "illegal"),
         ("legal", "Illegal or legal.", "legal"),
+        ("refundable", "It is non-refundable", "non-refundable"),
         ("5 days", "In 1.5 days", "1.5 days"),
         ("40", "It fell to -40 degrees", "-40"),
         ("You can", "You can't go", "You can't"),
