@@ -14,7 +14,7 @@ from babel.messages.mofile import read_mo, write_mo
 from babel.messages.pofile import read_po, write_po
 
 ROOT = Path(__file__).resolve().parents[1]
-LANGUAGES = ("es",)
+LANGUAGES = {"es": "nplurals=2; plural=(n != 1);"}  # each with its plural rule
 KEYWORDS = DEFAULT_KEYWORDS | {
     f"{name}_lazy": DEFAULT_KEYWORDS[name]
     for name in ("gettext", "ngettext", "pgettext", "npgettext")
@@ -85,6 +85,7 @@ def update(app: str, language: str) -> int:
     file = catalogue_file(app, language)
     old = read(file) if file.exists() else Catalog()
     new = Catalog(language)
+    new.mime_headers = [("Plural-Forms", LANGUAGES[language])]
     for message in strings_of(app):
         if message.id:
             known = old.get(message.id, message.context)
@@ -94,7 +95,7 @@ def update(app: str, language: str) -> int:
     # A header without dates, and no line numbers: the file changes only when its strings do.
     header = (
         'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset=UTF-8\\n"\n'
-        f'"Language: {language}\\n"\n"Plural-Forms: {new.plural_forms}\\n"\n\n'
+        f'"Language: {language}\\n"\n"Plural-Forms: {LANGUAGES[language]}\\n"\n\n'
     )
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text((header + body.getvalue().decode()).rstrip() + "\n")

@@ -74,7 +74,7 @@ class Job:
 
         self._task = shared_task(name=f"{function.__module__}.{function.__name__}")(work)
 
-    async def result(self, *arguments: Any, seconds: float) -> bytes:
+    async def result(self, *arguments: Any, seconds: int) -> bytes:
         """`seconds` counts the time in the queue too."""
         key = f"koinon:job:{uuid4().hex}"
         try:
@@ -124,7 +124,7 @@ def _work(key: str, function: Callable[[], bytes]) -> None:
 
         def say(message: bytes) -> bool:
             """Returns whether anybody still waits."""
-            steps = store.pipeline().rpush(key, message).expire(key, SILENCE_SECONDS)  # type: ignore[union-attr]
+            steps = store.pipeline().rpush(key, message).expire(key, SILENCE_SECONDS)
             return bool(steps.exists(f"{key}:wanted").execute()[-1])
 
         if not say(_ALIVE):

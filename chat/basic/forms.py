@@ -19,4 +19,6 @@ def submit(actor: Actor, thread_id: UUID | None, form: QueryDict) -> UUID:
     question = Question.read({"client_request_id": once, **fields})
     if thread_id:
         return ask(actor, thread_id, question).thread_id
-    return start_thread(actor, NewThread(experience_id=experience, question=question))[0].id
+    return start_thread(actor, NewThread.read({"experience_id": experience, "question": question}))[
+        0
+    ].id
