@@ -60,7 +60,7 @@ WebSocket = class extends WebSocket {
     constructor(url) {
         super(url);
         this.addEventListener("message", ({data}) => {
-            for (const event of JSON.parse(data)) received += (event.value ?? event).text?.length ?? 0;
+            for (const it of JSON.parse(data)) received += (it.value ?? it).text?.length ?? 0;
         });
     }
 };
@@ -183,7 +183,11 @@ class Bench:
             def timed():
                 page.sidebar.get_by_role("link", name="New chat").click()
                 return page.locator(f"nav a[href='/chat/{thread.id}']").evaluate(
-                    "(link, id) => { const it = untilPainted(`[data-message='${id}']`); link.click(); return it }",
+                    """(link, id) => {
+                        const painted = untilPainted(`[data-message='${id}']`);
+                        link.click();
+                        return painted;
+                    }""",
                     str(thread.latest_message_id),
                 )
 

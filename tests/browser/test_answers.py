@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.fixtures.model import says
+from tests.fixtures.waiting import eventually
 
 CODE = "def f():\r\n\treturn '<b>&amp;</b>'  # " + "wide " * 60 + "\r\n"
 RICH = f"""It costs $5 and $10, so $x^2$ is `inline`.
@@ -52,9 +53,10 @@ def test_rich_answers_are_drawn_safely_and_copied_exactly(page, model, stack):
     expect(unlabelled.locator("[class^=hljs]")).to_have_count(0)
 
     page.button("Copy code", python).click()
-    assert page.clipboard() == CODE
+    eventually(lambda: page.clipboard() == CODE)
     page.button("Copy as Markdown").click()
-    assert page.clipboard() == RICH
+    eventually(lambda: page.clipboard() == RICH)
+    page.evaluate("Object.defineProperty(window, 'isSecureContext', {value: false})")  # Plain HTTP
     page.button("Copy as formatted text").click()
     assert "Item\tPrice\nTea\t3" in page.clipboard()
     assert "<td>Tea</td>" in page.clipboard("text/html")

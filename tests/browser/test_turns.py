@@ -92,13 +92,14 @@ def test_a_branch_is_shared_revoked_and_exported(page, organisation, model, brow
     page.get_by_role("option", name="sales").click()
     page.button("Share").click()
     page.button("Copy link").click()
+    expect(page.button("Copied")).to_be_visible()
+    link = page.clipboard()
 
     reader = browser.open(colleague)
     reader.choose("Options", "Shared with me")
     reader.get_by_role("link", name="Our plan").click()
     expect(reader.answers).to_have_text(["For sales"])
     expect(reader.box).to_have_count(0)
-    link = page.clipboard()
     assert link.startswith(reader.url)
 
     page.button("Revoke").click()

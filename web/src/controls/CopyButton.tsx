@@ -10,17 +10,22 @@ export interface Copied {
   html?: string;
 }
 
-/** Through a copy event, since `navigator.clipboard` is missing on a site served over plain HTTP. */
-export function copy({ text, html }: Copied): boolean {
+async function copy({ text, html }: Copied): Promise<boolean> {
+  const flavours = Object.entries({ "text/plain": text, ...(html && { "text/html": html }) });
+  if (isSecureContext) {
+    const blobs = flavours.map(([type, content]) => [type, new Blob([content], { type })]);
+    await navigator.clipboard.write([new ClipboardItem(Object.fromEntries(blobs))]);
+    return true;
+  }
+  // A site served over plain HTTP has no `navigator.clipboard`.
   const fill = (event: ClipboardEvent) => {
     event.preventDefault();
-    event.clipboardData?.setData("text/plain", text);
-    if (html) event.clipboardData?.setData("text/html", html);
+    for (const [type, content] of flavours) event.clipboardData?.setData(type, content);
   };
   document.addEventListener("copy", fill);
-  const copied = document.execCommand("copy");
+  const isCopied = document.execCommand("copy");
   document.removeEventListener("copy", fill);
-  return copied;
+  return isCopied;
 }
 
 interface Props {
@@ -39,7 +44,13 @@ export function CopyButton({ label, caption, icon = Copy, content }: Props) {
   }, [isCopied]);
   const name = isCopied ? _("Copied") : label;
   return (
-    <button type="button" class="icon-button" aria-label={name} title={name} onClick={() => setCopied(copy(content()))}>
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={name}
+      title={name}
+      onClick={() => copy(content()).then(setCopied, console.warn)}
+    >
       <Icon of={isCopied ? Check : icon} />
       {caption && (isCopied ? name : caption)}
     </button>

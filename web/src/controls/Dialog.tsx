@@ -21,24 +21,25 @@ interface ModalProps {
   label: string;
   class: string;
   onClose?(): void;
+  /** A stray click outside it must not throw away what was typed. */
+  holdsInput?: boolean;
   children: ComponentChildren;
 }
 
-export function Modal({ label, class: className, onClose = closeDialog, children }: ModalProps) {
+export function Modal({ label, class: className, onClose = closeDialog, holdsInput, children }: ModalProps) {
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const modal = element.current;
     modal?.showModal();
     return () => modal?.close();
   }, []);
+  const closeIfOutside = ({ target, clientX, clientY }: MouseEvent) => {
+    if (holdsInput || !element.current || target !== element.current) return;
+    const { left, right, top, bottom } = element.current.getBoundingClientRect();
+    if (clientX < left || clientX > right || clientY < top || clientY > bottom) onClose();
+  };
   return (
-    <dialog
-      ref={element}
-      class={className}
-      aria-label={label}
-      onCancel={onClose}
-      onPointerDown={(event) => event.target === element.current && onClose()}
-    >
+    <dialog ref={element} class={className} aria-label={label} onCancel={onClose} onMouseDown={closeIfOutside}>
       {children}
     </dialog>
   );
@@ -62,7 +63,7 @@ export function Dialog({ title, action, onSubmit, isDangerous, children }: Dialo
     onSubmit().then(closeDialog, (error) => setState({ error }));
   };
   return (
-    <Modal label={title} class="dialog">
+    <Modal label={title} class="dialog" holdsInput={Boolean(action)}>
       <form onSubmit={submit}>
         <h2>{title}</h2>
         {children}

@@ -1,6 +1,6 @@
 // The Markdown dialect of answers: CommonMark with tables, task lists and maths, and with no HTML or remote images.
 
-import MarkdownIt, { type StateCore } from "markdown-it";
+import MarkdownIt, { type StateCore, type StateInline } from "markdown-it";
 import { maths } from "./maths.ts";
 
 export const parser = new MarkdownIt({ linkify: true, breaks: true }).use(maths);
@@ -8,8 +8,18 @@ export const parser = new MarkdownIt({ linkify: true, breaks: true }).use(maths)
 // Without this, file names such as README.md and setup.py would become links.
 parser.linkify.set({ fuzzyLink: false });
 parser.validateLink = (url) => /^(https?:\/\/|mailto:|tel:)/i.test(url.trim());
+parser.inline.ruler.push("break", lineBreak);
 parser.core.ruler.push("tasks", tasks);
 parser.core.ruler.push("images", imagesAsLinks);
+
+/** The one tag that is understood, since a table's cell has no other way to break a line. */
+function lineBreak(state: StateInline, silent: boolean): boolean {
+  const tag = /^<br ?\/?>/i.exec(state.src.slice(state.pos, Math.min(state.pos + 6, state.posMax)));
+  if (!tag) return false;
+  if (!silent) state.push("hardbreak", "br", 0);
+  state.pos += tag[0].length;
+  return true;
+}
 
 function tasks({ tokens, Token }: StateCore): void {
   tokens.forEach(({ children, content }, index) => {

@@ -67,7 +67,7 @@ export class Session {
   /** The name that the organisation gave its assistant, if it gave one. */
   readonly assistantName = computed(() => {
     const name = this.branding.value?.assistant_name;
-    return name === _("Assistant") ? undefined : name;
+    return name === "Assistant" || name === _("Assistant") ? undefined : name;
   });
 
   /** Standard chat, whose id is null, and then the person's experiences. */
@@ -135,6 +135,8 @@ export class Session {
     const moving = { experience_id: conversation?.movingTo.value, ...this.chosen.value, ...question };
     batch(() => {
       this.refusal.value = null;
+      // A reload should now show the answer, not the search result that led here.
+      if (this.router.route.value.message) this.router.go({ thread: conversation?.id }, { replace: true });
       void this.outbox.post(this.router.route.value, moving, conversation?.lastId.value);
     });
   }
@@ -200,7 +202,7 @@ export class Session {
       this.me.value = me;
       // Without a time zone the model is told the time in UTC, which is no reason to trouble the person.
       const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-      if (!me.time_zone) this.client.updateMe({ time_zone }).catch(console.warn);
+      if (!me.time_zone) this.me.value = await this.client.updateMe({ time_zone }).catch(() => me);
     } catch (error) {
       this.startFailure.value = explain(error);
     }

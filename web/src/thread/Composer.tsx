@@ -24,9 +24,11 @@ export function Composer() {
   const canSend =
     Boolean(text.trim()) && excess <= 0 && !session.isBusy.value && conversation?.isLoaded.value !== false;
 
-  useLayoutEffect(() => {
-    if (hasKeyboard() && session.settings.isPage) box.current?.focus();
-  }, [route]);
+  const focus = () => void (hasKeyboard() && box.current?.focus());
+  useLayoutEffect(() => (session.settings.isPage ? focus() : undefined), [route]);
+  // Whatever sent a message (a starter, an edit, Regenerate) is about to leave the page.
+  const sending = session.pending.value?.question.client_request_id;
+  useLayoutEffect(() => (sending ? focus() : undefined), [sending]);
 
   const send = async () => {
     if (!canSend) return;
@@ -37,12 +39,12 @@ export function Composer() {
     }
     session.ask({ text: session.drafts.get(key), parent_id: conversation?.lastId.value });
     session.drafts.set(key, "");
-    if (hasKeyboard()) box.current?.focus();
   };
 
-  const stop = () => {
-    session.stop();
-    if (hasKeyboard()) box.current?.focus();
+  const stop = (event: MouseEvent) => {
+    // Stop takes the place of Send, so it gets the second half of a double click.
+    if (event.detail < 2) session.stop();
+    focus();
   };
 
   return (

@@ -36,8 +36,9 @@ export function Transcript({ conversation }: { conversation: Conversation | null
   useLayoutEffect(() => pending && toEnd(), [pending?.question.client_request_id]);
 
   const revealed = useRef<object | undefined>(undefined);
+  const isSeeking = Boolean(route.message) && revealed.current !== route;
   useLayoutEffect(() => {
-    const wanted = route.message && revealed.current !== route && find(route.message);
+    const wanted = isSeeking && find(route.message);
     if (newer || wanted) stay();
     if (!wanted) return;
     revealed.current = route;
@@ -48,8 +49,7 @@ export function Transcript({ conversation }: { conversation: Conversation | null
   // Older messages arrive above. Not every browser keeps the reader's place by itself, and none does at the very top.
   const firstId = whole[0]?.peek().id;
   const first = useRef(firstId);
-  const anchor =
-    first.current !== firstId && revealed.current === (route.message && route) ? find(first.current) : null;
+  const anchor = first.current !== firstId && !isSeeking ? find(first.current) : null;
   const anchorTop = anchor?.getBoundingClientRect().top ?? 0;
   useLayoutEffect(() => {
     if (anchor?.isConnected) scroller.current?.scrollBy(0, anchor.getBoundingClientRect().top - anchorTop);

@@ -35,6 +35,11 @@ export function useFollowing() {
     resized.observe(element);
     resized.observe(element.firstElementChild);
     element.addEventListener("scroll", notePosition, options);
+    // What a press opens or swaps, such as reasoning or another version, stays under the pointer.
+    const stayForPress = ({ target }: Event) => {
+      if ((target as Element).closest("summary, .switcher, .text-button")) isFollowing.current = false;
+    };
+    element.addEventListener("click", stayForPress, options);
     element.addEventListener(
       "wheel",
       ({ deltaY }) => {
