@@ -35,3 +35,7 @@ def _announce(**_: object) -> None:
     from koinon.health import start_heartbeat
 
     start_heartbeat(_queues())
+    if "jobs" in _queues():
+        from knowledge.tasks import start_watching
+
+        start_watching()

@@ -5,6 +5,7 @@ from django.urls import include, path, re_path
 import audit.api
 import chat.api
 import filters.api
+import knowledge.api
 import providers.api
 import providers.urls
 import tenants.api.routes
@@ -16,6 +17,7 @@ from koinon import health
 tenant_routes = [
     *chat.api.routes,
     *tools.api.routes,
+    *knowledge.api.routes,
     *providers.api.routes,
     *filters.api.routes,
     *audit.api.routes,

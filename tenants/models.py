@@ -215,7 +215,10 @@ class Team(Configuration):
 
     @classmethod
     def visible(cls, actor: "Actor") -> Q:
-        return actor.where_allowed(Permission.AGENTS_WRITE, inherited=True) | super().visible(actor)
+        # Whoever configures something picks the teams that it is granted to.
+        operators = actor.where_allowed(Permission.AGENTS_WRITE, inherited=True)
+        editors = actor.where_allowed(Permission.KNOWLEDGE_WRITE, inherited=True)
+        return operators | editors | super().visible(actor)
 
     @classmethod
     def referable(cls, actor: "Actor") -> Q:

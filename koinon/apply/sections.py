@@ -14,6 +14,7 @@ from rest_framework import serializers
 from chat.agents.models import Agent
 from chat.agents.services import set_default_agent
 from chat.branding.services import BrandingChange, change_branding
+from knowledge.api import change_settings
 from tenants import configuration, hooks
 from tenants.actor import Actor, command_line
 from tenants.api.problems import as_error
@@ -42,6 +43,7 @@ SECTIONS = {
     "filters": Section("filters.api.FilterSerializer"),
     "providers": Section("providers.api.ProviderSerializer"),
     "models": Section("providers.api.ModelSerializer"),
+    "collections": Section("knowledge.api.CollectionSerializer"),
     "tools": Section("tools.api.ToolSerializer"),
     "catalogues": Section("tools.api.CatalogueSerializer"),
     "agents": Section("chat.agents.api.AgentSerializer"),
@@ -60,7 +62,7 @@ def apply(document: Any, folder: Path = Path()) -> list[str]:
 
     A file that the document names is looked for in `folder`.
     """
-    known = ["tenant", *SECTIONS, "default_agent", "branding"]
+    known = ["tenant", *SECTIONS, "default_agent", "branding", "knowledge"]
     if not isinstance(document, Mapping) or "tenant" not in document:
         raise Invalid(_("The file must name its organisation, as in `tenant: {slug: acme}`."))
     for name in document.keys() - set(known):
@@ -93,6 +95,9 @@ def apply(document: Any, folder: Path = Path()) -> list[str]:
         if "default_agent" in document:
             with _at("default_agent"):
                 _apply_default_agent(actor.refreshed(), document["default_agent"])
+        if "knowledge" in document:
+            with _at("knowledge"):
+                change_settings(actor, document["knowledge"])
         if "branding" in document:
             with _at("branding"):
                 change_branding(actor, BrandingChange.read(document["branding"]))

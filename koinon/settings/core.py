@@ -61,6 +61,7 @@ INSTALLED_APPS = [
     "audit",
     "filters",
     "providers",
+    "knowledge",
     "tools",
     "chat",
 ]

@@ -1,0 +1,1 @@
+"""Collections, documents and private files: reading them, and searching them."""

@@ -1,0 +1,99 @@
+"""Keeps ingestion going on the jobs queue. The queue of record is the items' own table.
+
+The Library takes one of a machine's job slots at most, so exports and queries keep the others.
+"""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from celery import shared_task
+from django.db import connection
+
+from knowledge import ingestion, private
+from knowledge.items import CHANNEL
+from tenants.database import query
+from tenants.models import Tenant
+
+logger = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 3
+BUSY_SECONDS = 0.2
+VACUUM_AFTER = 1000  # passages
+
+
+@contextmanager
+def _alone(*name: object) -> Iterator[bool]:
+    """Whether nobody else has this name. PostgreSQL takes it back from a process that dies."""
+    key = [repr((CHANNEL, *name))]
+    held = query("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", key)[0][0]
+    try:
+        yield held
+    finally:
+        if held:
+            query("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", key)
+
+
+@shared_task
+def read_items(private: bool) -> None:
+    """Organisations take turns, a step each, until none has work that this machine can take."""
+    indexed, working = 0, True
+    with _alone(socket.gethostname(), private) as ours:
+        while ours and working:
+            working = False
+            due = ingestion.waiting(private=private).values_list("tenant_id", flat=True)
+            for tenant_id in due.distinct():
+                with _alone(tenant_id, private) as free:
+                    if free:
+                        indexed += ingestion.step(tenant_id, private=private)
+                        working = True
+    if indexed >= VACUUM_AFTER:
+        # Until then, a search would visit the table for each posting that it reads in the index.
+        query("VACUUM (ANALYZE, SKIP_LOCKED) knowledge_posting, knowledge_entry, knowledge_vector")
+
+
+def _dispatch() -> bool:
+    """Returns whether there is work."""
+    lanes = [lane for lane in (True, False) if ingestion.waiting(private=lane).exists()]
+    for lane in lanes:
+        with _alone(socket.gethostname(), lane) as idle:
+            pass
+        if idle:
+            read_items.apply_async([lane], retry=False, expires=SWEEP_SECONDS)
+    return bool(lanes)
+
+
+def _watch(stamps: dict[UUID, UUID]) -> None:
+    query(f"LISTEN {CHANNEL}")
+    swept = float("-inf")
+    while True:
+        if time.monotonic() - swept >= SWEEP_SECONDS:
+            swept = time.monotonic()
+            private.expire()
+            for tenant_id, stamp in Tenant.objects.values_list("id", "stamp"):
+                if stamps.get(tenant_id) != stamp:
+                    ingestion.reconsider(tenant_id)
+                    stamps[tenant_id] = stamp
+        if busy := _dispatch():
+            time.sleep(BUSY_SECONDS)
+        list(connection.connection.notifies(timeout=0 if busy else SWEEP_SECONDS, stop_after=1))
+
+
+def start_watching() -> None:
+    """In a jobs worker: sends a task whenever there is work and nobody on it, and expires files."""
+
+    def keep_watching() -> None:
+        stamps: dict[UUID, UUID] = {}
+        while True:
+            try:
+                _watch(stamps)
+            except Exception as error:
+                logger.warning("Ingestion is waiting for PostgreSQL or Redis: %r", error)
+                connection.close()
+                time.sleep(1)
+
+    threading.Thread(target=keep_watching, name="ingestion", daemon=True).start()

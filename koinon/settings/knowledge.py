@@ -1,0 +1,17 @@
+"""Limits on reading documents, and the local models that search uses."""
+
+import os
+
+from koinon.embedded.cache import cache_folder
+
+KOINON_DOCUMENT_MIB = int(os.environ.get("KOINON_DOCUMENT_MIB", "100"))
+KOINON_PARSE_SECONDS = int(os.environ.get("KOINON_PARSE_SECONDS", "180"))
+KOINON_PARSE_MIB = int(os.environ.get("KOINON_PARSE_MIB", "1536"))
+# Each is a name on the Hugging Face hub, or a folder.
+KOINON_EMBEDDING_MODEL = os.environ.get(
+    "KOINON_EMBEDDING_MODEL", "ibm-granite/granite-embedding-107m-multilingual"
+)
+KOINON_RERANKER_MODEL = os.environ.get(
+    "KOINON_RERANKER_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2"
+)
+KOINON_MODELS_FOLDER = cache_folder() / "search-models"

@@ -1,0 +1,22 @@
+"""A collection with a document, and a private file, for the isolation walk."""
+
+from uuid import uuid4
+
+from django.core.files.base import ContentFile
+
+from knowledge import private
+from knowledge.models import Item, Passage, Revision
+from tests.fixtures.waiting import eventually
+
+SHARED = [Item, Revision, Passage]
+
+
+def furnish(sample):
+    collection = {"slug": "handbook", "name": sample.shared_text, "teams": ["support"]}
+    sample.organisation.apply({"collections": [collection], "knowledge": {"file_hours": 48}})
+    document = {"file": (f"{sample.shared_text}.txt", sample.shared_text.encode())}
+    sample.owner.api.post("collections/handbook/items", files=document).raise_for_status()
+    secret = ContentFile(sample.private_text.encode(), f"{sample.private_text}.txt")
+    private.attach(sample.owner.actor, uuid4(), secret)
+    eventually(lambda: sample.rows(Passage).count() >= 2)
+    eventually(lambda: not sample.rows(Item).filter(embedded_with="").exists(), timeout=110)
