@@ -1,56 +1,16 @@
 """The kinds of evidence: what a tool found, with its source's identity and fingerprint."""
 
 from typing import Annotated, Literal
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from pydantic import Field, JsonValue, TypeAdapter
 from typing_extensions import TypeAliasType
 
+from audit.facts import Fact as Fact
+from audit.facts import Found as Found
+from audit.facts import Source as Source
+from audit.queries import Query
 from tenants.api.bodies import Shown
-
-
-class Source(Shown):
-    """One revision of a document or dataset."""
-
-    item_id: UUID
-    item_name: str
-    revision_id: UUID
-    file_sha256: str
-
-
-class Fact(Shown):
-    """A passage that can be quoted, or a value that can be stated."""
-
-    evidence_id: UUID
-    locator: str  # its place in that evidence
-    text: str
-    is_value: bool = False
-    caption: str = ""  # what a value is, such as its column
-    page: int | None = None
-    sources: list[Source]
-
-
-class Found(Shown):
-    id: UUID = Field(default_factory=uuid4)
-    privacy_level: int = 0
-
-    @property
-    def label(self) -> str:
-        """What a model calls it."""
-        return self.id.hex[:6]
-
-    @property
-    def item_ids(self) -> set[UUID]:
-        """The documents and datasets behind it. Whoever reads it must be allowed to read them."""
-        return set()
-
-    @property
-    def has_facts(self) -> bool:
-        return False
-
-    def fact(self, locator: str) -> Fact | None:
-        """What a model means by `[ref:LABEL:locator]`."""
-        return None
 
 
 class ToolReply(Found):
@@ -105,5 +65,7 @@ class Passages(Found):
         )
 
 
-Finding = TypeAliasType("Finding", Annotated[ToolReply | Passages, Field(discriminator="kind")])
+Finding = TypeAliasType(
+    "Finding", Annotated[ToolReply | Passages | Query, Field(discriminator="kind")]
+)
 FINDING = TypeAdapter[Finding](Finding)
