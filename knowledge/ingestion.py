@@ -162,6 +162,7 @@ def _embed(tenant_id: UUID, batch: list[Item]) -> int:
     refused = [item for item in batch if levels.get(item.id, 101) > embedder.privacy_level]
     indexed = _finish(tenant_id, refused, cause="EMBEDDING_NOT_ALLOWED")
     batch = [item for item in batch if item not in refused]
+    level = max((levels[item.id] for item in batch), default=0)
 
     revisions, most = [item.revision_id for item in batch], PASSAGES_PER_STEP
     rows = query(_WITHOUT_VECTORS, [revisions, embedder.key, most + 1, most + 1])
@@ -169,7 +170,8 @@ def _embed(tenant_id: UUID, batch: list[Item]) -> int:
         batch = batch[: revisions.index(rows.pop()[1])]
     try:
         if texts := [splitting.with_context(*row[2:]) for row in rows]:
-            made = embedder.embed(texts, Caller(tenant_id, purpose="embedding"), searching=False)
+            caller = Caller(tenant_id, purpose="embedding")
+            made = embedder.embed(texts, caller, level=level, searching=False)
             vectors.store(embedder.key, [row[0] for row in rows], made)
     except Unavailable as error:
         return indexed + _finish(

@@ -117,9 +117,11 @@ def replace(actor: Actor, item_id: object, upload: "File[Any]", **fields: Any) -
     """The same file again changes nothing, unless reading it had failed."""
     item = change(actor, item_id, **fields)
     same = (item.revision.name, item.revision.sha256) == (upload.name, fingerprint(upload))
-    if not same or item.state == State.FAILED:
+    if not same:
         store(item, upload)
         _log(actor, "replaced", item, sha256=item.revision.sha256)
+    elif item.state == State.FAILED:
+        reread(item)
     return item
 
 

@@ -38,8 +38,7 @@ def _alone(*name: object) -> Iterator[bool]:
             query("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", key)
 
 
-@shared_task
-def read_items(private: bool) -> None:
+def steps(*, private: bool) -> Iterator[None]:
     """Organisations take turns, a step each, until none has work that this machine can take."""
     indexed, working = 0, True
     with _alone(socket.gethostname(), private) as ours:
@@ -51,9 +50,16 @@ def read_items(private: bool) -> None:
                     if free:
                         indexed += ingestion.step(tenant_id, private=private)
                         working = True
+                yield
     if indexed >= VACUUM_AFTER:
         # Until then, a search would visit the table for each posting that it reads in the index.
-        query("VACUUM (ANALYZE, SKIP_LOCKED) knowledge_posting, knowledge_entry, knowledge_vector")
+        query("VACUUM (ANALYZE, SKIP_LOCKED) knowledge_posting, knowledge_entry")
+
+
+@shared_task
+def read_items(private: bool) -> None:
+    for _ in steps(private=private):
+        pass
 
 
 def _dispatch() -> bool:

@@ -96,6 +96,11 @@ class NoList(ProviderError):
     template = _("%(provider)s lists no models at this address. Many addresses end in /v1.")
 
 
+class NoEmbeddings(ProviderError):
+    code = "PROVIDER_HAS_NO_EMBEDDINGS"
+    template = _("%(provider)s offers no embeddings. Choose a model of another provider.")
+
+
 class ContextTooLong(ProviderError):
     code = "CONTEXT_TOO_LONG"
     template = _("This is too long for the model at %(provider)s. Shorten it, or start a new chat.")

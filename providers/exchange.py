@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import orjson
 from yarl import URL
 
 from providers import errors
@@ -123,6 +124,26 @@ async def exchange_with(endpoint: Endpoint) -> AsyncIterator[Exchange]:
                 exchange.close()
     except TimeoutError:
         raise errors.TimedOut(endpoint) from None
+
+
+async def call_json(endpoint: Endpoint, url: str, body: object = None) -> Any:
+    """One whole request: a GET or, with a body, a POST. None if the reply is not JSON."""
+    async with exchange_with(endpoint) as exchange:
+        if body is None:
+            response = await exchange.send("GET", url)
+        else:
+            headers = {"content-type": "application/json"}
+            response = await exchange.send("POST", url, headers, orjson.dumps(body))
+        data = await exchange.read_all()
+    try:
+        document = orjson.loads(data)
+    except orjson.JSONDecodeError:
+        document = None
+    if not response.ok:
+        said = errors.message_in(document)
+        status = 404 if response.status == 405 else response.status
+        raise errors.for_status(status, said)(endpoint, said)
+    return document
 
 
 def _credentials(endpoint: Endpoint, method: str, url: str, body: bytes | None) -> dict[str, str]:

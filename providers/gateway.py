@@ -4,15 +4,16 @@ import asyncio
 import random
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 from uuid import uuid4
 
 from django.utils.translation import gettext as _
 
-from providers import history, usage
-from providers.conversation import Prompt, Reply, Sink
+from providers import embedding, history, usage
+from providers.conversation import Prompt, Reply, Sink, Usage
 from providers.errors import ModelUnavailable, ProviderError
 from providers.target import Protocol, Target
 from providers.usage import Caller
@@ -21,7 +22,9 @@ from tenants import outbound
 if TYPE_CHECKING:
     from providers.wire.attempt import Client
 
-__all__ = ["Caller", "generate", "warm_up"]
+__all__ = ["Caller", "embed", "generate", "warm_up"]
+
+T = TypeVar("T")
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60
@@ -47,11 +50,41 @@ async def generate(
     require_level(target, prompt.privacy_level)
     client = await client_for(target)
     prompt = history.repair(prompt, target)
+    attempt = partial(_recorded_attempt, client, target, prompt, sink, caller)
+    return await _persisting(attempt, sink, retry=retry)
+
+
+async def embed(
+    target: Target, texts: list[str], caller: Caller, *, privacy_level: int, queries: bool = False
+) -> list[list[float]]:
+    """A vector for each text. Somebody waits for queries, so those are not tried again."""
+    require_level(target, privacy_level)
+
+    async def attempt(batch: list[str]) -> list[list[float]]:
+        started, used, outcome = time.monotonic(), Usage(input_tokens=0, output_tokens=0), "stopped"
+        try:
+            vectors, used = await embedding.request(target, batch, queries=queries)
+            outcome = "stop"
+            return vectors
+        except ProviderError as error:
+            outcome = error.code
+            raise
+        finally:
+            await usage.record(target, caller, used, outcome, time.monotonic() - started)
+
+    vectors = []
+    for start in range(0, len(texts), embedding.BATCH):
+        batch = texts[start : start + embedding.BATCH]
+        vectors += await _persisting(partial(attempt, batch), None, retry=not queries)
+    return vectors
+
+
+async def _persisting(attempt: Callable[[], Awaitable[T]], sink: Sink | None, *, retry: bool) -> T:
     made = 0
     while True:
         made += 1
         try:
-            return await _recorded_attempt(client, target, prompt, sink, caller)
+            return await attempt()
         except ProviderError as error:
             wait = error.retry_after
             if wait is None:

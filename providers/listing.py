@@ -2,12 +2,9 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any
-
-import orjson
 
 from providers import errors
-from providers.exchange import exchange_with
+from providers.exchange import call_json
 from providers.target import Endpoint, Protocol
 
 PATIENCE_SECONDS = 20
@@ -36,12 +33,14 @@ async def list_models(endpoint: Endpoint) -> list[Listed]:
         ]
     except (LookupError, TypeError, AttributeError):
         raise errors.NotAnApi(endpoint) from None
+    except errors.ModelNotFound:
+        raise errors.NoList(endpoint) from None
 
 
 async def _sizes_by_name(endpoint: Endpoint) -> dict[str, object]:
     root = endpoint.api_root
     if endpoint.protocol == Protocol.GEMINI:
-        found = await _get(endpoint, f"{root}/v1beta/models?pageSize=1000")
+        found = await call_json(endpoint, f"{root}/v1beta/models?pageSize=1000")
         return {
             model["name"].removeprefix("models/"): model.get("inputTokenLimit")
             for model in found["models"]
@@ -52,30 +51,14 @@ async def _sizes_by_name(endpoint: Endpoint) -> dict[str, object]:
         root = re.sub(
             r"^https://bedrock-runtime(\.[\w-]+\.amazonaws\.com)$", r"https://bedrock\1", root
         )
-        models = await _get(endpoint, f"{root}/foundation-models?byOutputModality=TEXT")
-        profiles = await _get(endpoint, f"{root}/inference-profiles?maxResults=1000")
+        models = await call_json(endpoint, f"{root}/foundation-models?byOutputModality=TEXT")
+        profiles = await call_json(endpoint, f"{root}/inference-profiles?maxResults=1000")
         names = [model["modelId"] for model in models["modelSummaries"]]
         names += [each["inferenceProfileId"] for each in profiles["inferenceProfileSummaries"]]
         return dict.fromkeys(names)
     path = "/v1/models?limit=1000" if endpoint.protocol == Protocol.ANTHROPIC else "/models"
-    found = await _get(endpoint, root + path)
+    found = await call_json(endpoint, root + path)
     return {
         model["id"]: next(filter(None, map(model.get, CONTEXT_KEYS)), None)
         for model in (found if isinstance(found, list) else found["data"] or ())
     }
-
-
-async def _get(endpoint: Endpoint, url: str) -> Any:
-    async with exchange_with(endpoint) as exchange:
-        response = await exchange.send("GET", url)
-        body = await exchange.read_all()
-    try:
-        document = orjson.loads(body)
-    except orjson.JSONDecodeError:
-        document = None
-    if response.status in (404, 405):
-        raise errors.NoList(endpoint)
-    if not response.ok:
-        said = errors.message_in(document)
-        raise errors.for_status(response.status, said)(endpoint, said)
-    return document

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.conf import settings
@@ -11,13 +11,16 @@ from django.conf import settings
 from knowledge.formats import Unreadable
 from knowledge.models import KnowledgeSettings
 from knowledge.resident import Failed, Resident
+from providers import gateway
+from providers.errors import ProviderError
 from providers.models import Model
 from providers.usage import Caller
+from tenants import outbound
 
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 60
-SEARCH_SECONDS, DOWNLOAD_SECONDS = 30, 1800
+PROVIDER_SECONDS, SEARCH_SECONDS, DOWNLOAD_SECONDS = 10, 30, 1800
 # The languages that each of the default models was trained on.
 LANGUAGES = {
     "ibm-granite/granite-embedding-107m-multilingual": "ar cs de en es fr it ja ko nl pt zh",
@@ -82,6 +85,20 @@ class Embedder:
     def knows(self, language: str) -> bool:
         return not self.languages or language in self.languages
 
-    def embed(self, texts: list[str], caller: Caller, *, searching: bool) -> list[list[float]]:
-        local = _searching if searching else _ingesting
-        return list(local(settings.KOINON_EMBEDDING_MODEL, texts))
+    def embed(
+        self, texts: list[str], caller: Caller, *, level: int, searching: bool
+    ) -> list[list[float]]:
+        if not self.model:
+            local = _searching if searching else _ingesting
+            return list(local(settings.KOINON_EMBEDDING_MODEL, texts))
+        if problem := self.model.problem():
+            raise Unavailable(problem.detail)
+        target = self.model.target()
+        if searching:  # Somebody is waiting, and keywords can answer.
+            target = replace(target, timeout_seconds=min(target.timeout_seconds, PROVIDER_SECONDS))
+        try:
+            return outbound.run(
+                lambda: gateway.embed(target, texts, caller, privacy_level=level, queries=searching)
+            )
+        except ProviderError as error:
+            raise Unavailable(error.detail) from None

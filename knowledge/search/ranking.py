@@ -116,5 +116,5 @@ def _embedded(actor: Actor, embedder: Embedder, text: str, level: int) -> tuple[
     if Item.objects.of(actor.tenant_id).filter(embedded_with=embedder.key).exists():
         caller = Caller(actor.tenant_id, actor.member_id, actor.token_id, purpose="search")
         with suppress(Unavailable):
-            return embedder.embed([text], caller, searching=True)[0], ""
+            return embedder.embed([text], caller, level=level, searching=True)[0], ""
     return [], _("Only keywords were used: the embedding model is not available yet.")

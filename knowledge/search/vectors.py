@@ -12,7 +12,6 @@ from tenants.database import query
 
 EXACT_PASSAGES = 3000  # A smaller scope is scanned, which misses nothing.
 WIDEST_INDEX = 4000  # Wider vectors are indexed by their signs, and then compared in full.
-WIDEST = 16_000
 
 Vector = list[float]
 
