@@ -10,6 +10,7 @@ import re
 import statistics
 import tempfile
 from datetime import timedelta
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from uuid import uuid4
@@ -84,6 +85,14 @@ window.untilPainted = (selector, start = performance.now()) => new Promise(resol
 });
 window.sidebarPainted = untilPainted("nav li a", 0);
 """
+TYPE_AND_WAIT = """(box, words) => {
+    const painted = untilPainted("[role=option] mark");
+    box.value = words;
+    box.dispatchEvent(new Event("input"));
+    return painted;
+}"""
+# The page waits this long for more typing. Counting it would flatter the ratio.
+SEARCH_PAUSE_MS = 120
 
 
 class Bench:
@@ -205,7 +214,21 @@ class Bench:
         def loads(page):
             return lambda: page.goto("/") and page.evaluate("sidebarPainted")
 
+        def finds(words):
+            def search(page):
+                page.keyboard.press("Control+k")
+                page.get_by_role("option").first.wait_for()
+                spent = page.get_by_role("combobox").evaluate(TYPE_AND_WAIT, words)
+                page.keyboard.press("Escape")
+                return spent - SEARCH_PAUSE_MS
+
+            return [partial(search, page) for page in pages]
+
         self.compare("Sidebar with 10,000 threads against 100", *map(loads, pages))
+        first = finds("zebra")[1]()
+        print(f"| First search of 10,000 threads, which indexes them | {first:.0f} ms | | | |")
+        self.compare("Search for a rare word, the same", *finds("zebra"))
+        self.compare("Search for a word in every thread, the same", *finds("origin"))
         for page in pages:
             page.context.close()
 

@@ -15,7 +15,7 @@ export function CodeBlock({ code, label, grows }: { code: string; label: string;
   const [, redraw] = useState({});
   const highlight = useHighlight(label);
   const sections = painter.update(code, highlight).map((section) => {
-    if (!drawn.has(section)) drawn.set(section, <span class="lines">{draw(section, grows)}</span>);
+    if (!drawn.has(section)) drawn.set(section, <Lines section={section} grows={grows} />);
     return drawn.get(section);
   });
   useEffect(() => {
@@ -35,6 +35,10 @@ export function CodeBlock({ code, label, grows }: { code: string; label: string;
       </pre>
     </div>
   );
+}
+
+function Lines({ section, grows }: { section: Section; grows: boolean }) {
+  return <span class="lines">{draw(section, grows)}</span>;
 }
 
 function useHighlight(label: string): Highlight | undefined {

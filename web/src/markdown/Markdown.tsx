@@ -2,7 +2,7 @@
 
 import { Image } from "lucide";
 import type { Token } from "markdown-it";
-import { type ComponentChild, h } from "preact";
+import { Component, type ComponentChild, h } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Icon } from "../controls/Icon.tsx";
 import { _ } from "../translation.ts";
@@ -14,22 +14,36 @@ import { type Block, MarkdownStream } from "./stream.ts";
 // One endless list or paragraph has to be parsed whole. It is redrawn less often, so the work per token stays flat.
 const LONG_BLOCK = 4000;
 const CHARACTERS_PER_MS = 100;
+const GROUP = 16;
 
 export function Markdown({ text, isLive = false }: { text: string; isLive?: boolean }) {
-  const [{ stream, drawn, grows }] = useState(() => ({
-    stream: new MarkdownStream(),
-    drawn: new WeakMap<Block, ComponentChild>(),
-    grows: isLive,
-  }));
+  const [{ stream, grows }] = useState(() => ({ stream: new MarkdownStream(), grows: isLive }));
   const shown = usePaced(text, isLive && stream.parsed > LONG_BLOCK ? stream.parsed / CHARACTERS_PER_MS : 0);
-  return useMemo(() => {
-    const blocks = stream.update(shown, !isLive).map((block) => {
-      // Preact skips an element that it has seen before.
-      if (!drawn.has(block)) drawn.set(block, <BlockView block={block} grows={grows} />);
-      return drawn.get(block);
-    });
-    return <div class="markdown">{blocks}</div>;
-  }, [shown, isLive]);
+  const blocks = useMemo(() => stream.update(shown, !isLive), [shown, isLive]);
+  return (
+    <div class={isLive ? "markdown is-live" : "markdown"}>
+      {Array.from({ length: Math.ceil(blocks.length / GROUP) }, (_group, at) => (
+        <Group key={at} blocks={blocks.slice(at * GROUP, (at + 1) * GROUP)} grows={grows} />
+      ))}
+    </div>
+  );
+}
+
+/** Neither Preact nor the browser's layout and painting look inside a group whose blocks are all finished. */
+class Group extends Component<{ blocks: Block[]; grows: boolean }> {
+  private readonly drawn = new WeakMap<Block, ComponentChild>();
+
+  override shouldComponentUpdate({ blocks }: this["props"]): boolean {
+    return blocks.length !== this.props.blocks.length || blocks.some((block, at) => block !== this.props.blocks[at]);
+  }
+
+  render({ blocks, grows }: this["props"]) {
+    // Preact skips a component whose element it has seen before.
+    for (const block of blocks) {
+      if (!this.drawn.has(block)) this.drawn.set(block, <BlockView block={block} grows={grows} />);
+    }
+    return <div class="blocks">{blocks.map((block) => this.drawn.get(block))}</div>;
+  }
 }
 
 /** The text, but changing at most once in `ms`. */
