@@ -3,9 +3,11 @@
 import asyncio
 import copy
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 from django.db import connection
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from yarl import URL
 
@@ -77,6 +79,8 @@ def save_tool(
         changes.setdefault("operations", "all" if is_new else _still_chosen(tool, listing))
         if is_new and not draft.name:
             changes["name"] = listing.title
+        if not draft.slug:
+            changes["slug"] = _free_slug(actor, listing.title or draft.kind)
     changes.setdefault("read_only", None)
     return configuration.save(actor, tool, changes, expected_revision=expected_revision)
 
@@ -150,11 +154,11 @@ def _fetch(actor: Actor, address: str, tool: Tool) -> bytes:
 def _ask_server(actor: Actor, draft: Tool, previous: Tool | None) -> Listing:
     from tools.kinds.mcp import read_listing
 
-    kind = kind_named(MCP)
+    draft, kind = copy.copy(draft), kind_named(MCP)
     assert isinstance(kind, ServerKind)
     kind.settle_connection(draft, actor, previous)
     draft.space_id = draft.space_id or actor.space_id
-    draft.read_only = []
+    draft.slug, draft.read_only = draft.slug or MCP, []
     configuration.check_fields(draft)  # The secret is about to go into a header.
     own = keys.key_of(actor, draft) if previous and draft.personal_keys else None
     try:
@@ -169,6 +173,13 @@ def _usual_sign_in(draft: Tool, listing: Listing | None) -> dict[str, str]:
     if listing and listing.sign_in and draft._state.adding:
         return listing.sign_in
     return {"auth": Auth.BEARER} if draft.secret or draft.personal_keys else {}
+
+
+def _free_slug(actor: Actor, title: str) -> str:
+    stem = slugify(title)[:30].strip("-") or "tool"
+    taken = set(Tool.objects.of(actor.tenant_id).values_list("slug", flat=True))
+    slugs = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(slug for slug in slugs if slug not in taken)
 
 
 def _address_in(listing: Listing) -> str:

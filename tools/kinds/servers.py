@@ -51,11 +51,11 @@ class ServerKind(Kind):
             )
         if previous and tool.has_moved_from(previous) and isinstance(tool.secret, Stored):
             tool.secret = ""
-        if tool.auth in (Auth.HEADER, Auth.QUERY, Auth.COOKIE):
-            if not HEADER_NAME.fullmatch(tool.auth_name):
-                raise Invalid.field("auth_name", _("Enter the key's name, such as X-API-Key."))
-        elif tool.auth == Auth.OAUTH and tool.secret and not tool.username:
-            raise Invalid.field("username", _("Enter the client id."))
+        is_named = tool.auth in (Auth.HEADER, Auth.QUERY, Auth.COOKIE)
+        if is_named and not HEADER_NAME.fullmatch(tool.auth_name):
+            raise Invalid.field("auth_name", _("Enter the key's name, such as X-API-Key."))
+        if tool.auth == Auth.OAUTH and tool.secret and not tool.username:
+            raise Invalid.field("username", _("It signs in with OAuth. Enter the client id."))
         if tool.personal_keys and tool.auth in (Auth.NONE, Auth.OAUTH):
             raise Invalid.field("auth", _("Personal keys need a key, a token or a password."))
 

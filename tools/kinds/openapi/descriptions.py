@@ -312,7 +312,9 @@ def _absolute(url: str, relative_to: str) -> str:
 
 def _media_types(listed: object) -> list[str]:
     names = [listed] if isinstance(listed, str) else sequence(listed)[:50]
-    return [n for n in names if isinstance(n, str) and re.fullmatch(r"[ -~]{3,200}", n)]
+    return [
+        n for n in names if isinstance(n, str) and re.fullmatch(r"[!-.0-~]{1,60}/[ -~]{1,140}", n)
+    ]
 
 
 def _preference(media_type: str) -> list[bool]:
