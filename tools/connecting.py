@@ -61,6 +61,7 @@ def save_tool(
     if connection.in_atomic_block:  # `koinon apply`, whose transaction must outlast a slow server
         query("SET LOCAL idle_in_transaction_session_timeout = 0")
     listing = None
+    changes["not_entered"] = draft.not_entered = {"base_url", "token_url"} - changes.keys()
     if draft.kind == OPENAPI:
         moved = draft.spec_url and draft.spec_url != tool.spec_url
         if spec or is_new or moved or read_again:
@@ -76,6 +77,8 @@ def save_tool(
         changes["new_listing"] = listing
         if not draft.base_url:
             changes["base_url"] = _address_in(listing)
+            if draft.spec_url and not spec:  # It may name the server that it came from.
+                changes["trusted_origin"] = _trust_of_description(actor, draft.spec_url, tool)
         changes.setdefault("operations", "all" if is_new else _still_chosen(tool, listing))
         if is_new and not draft.name:
             changes["name"] = listing.title
@@ -130,9 +133,13 @@ def _as_text(spec: str | bytes) -> str:
     return str(read[min(read, key=encodings.index)])
 
 
-def _fetch(actor: Actor, address: str, tool: Tool) -> bytes:
+def _trust_of_description(actor: Actor, address: str, tool: Tool) -> str:
     # Unlike an API's address, this one may have a query.
-    trusted = trust(actor, "spec_url", address.partition("?")[0], tool.trusted_origin)
+    return trust(actor, "spec_url", address.partition("?")[0], tool.trusted_origin)
+
+
+def _fetch(actor: Actor, address: str, tool: Tool) -> bytes:
+    trusted = _trust_of_description(actor, address, tool)
 
     async def fetch() -> bytes:
         url = URL(address)

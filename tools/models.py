@@ -1,5 +1,6 @@
 """Tools, and the catalogues through which teams can be granted several at once."""
 
+from collections.abc import Collection
 from typing import Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -101,8 +102,10 @@ class Tool(Granted):
     chosen = models.TextField(blank=True, editable=False)
     listing_digest = models.CharField(blank=True, editable=False)
 
-    # Set by `tools.connecting` when it has just been read.
+    # Set by `tools.connecting` for one change: a listing that has just been read, and the
+    # addresses that nobody entered, which therefore gain no trust from whoever saves them.
     new_listing: Listing | None = None
+    not_entered: Collection[str] = ()
 
     class Meta(Granted.Meta):
         verbose_name = _("tool")

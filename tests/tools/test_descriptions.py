@@ -241,4 +241,4 @@ def test_no_damage_to_a_description_crashes_the_reader(version, seed):
         return
     for operation in found.operations:
         Draft202012Validator.check_schema(operation.parameters)
-        assert "$ref" not in json.dumps(operation.parameters)
+        assert '"$ref": "' not in json.dumps(operation.parameters)

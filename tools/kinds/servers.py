@@ -1,6 +1,7 @@
 """What the OpenAPI and MCP kinds share: an address, a sign-in, and a choice from a listing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from django.core.exceptions import ValidationError
@@ -44,11 +45,10 @@ class ServerKind(Kind):
 
     def settle_connection(self, tool: Tool, actor: Actor, previous: Tool | None) -> None:
         tool.base_url = tool.base_url.strip()
-        tool.trusted_origin = trust(actor, "base_url", tool.base_url, tool.trusted_origin)
+        tool.trusted_origin = _trust_of(tool, actor, "base_url", tool.trusted_origin)
         if tool.auth == Auth.OAUTH:
-            tool.trusted_token_origin = trust(
-                actor, "token_url", tool.token_url, tool.trusted_token_origin
-            )
+            known = tool.trusted_token_origin or tool.trusted_origin
+            tool.trusted_token_origin = _trust_of(tool, actor, "token_url", known)
         if previous and tool.has_moved_from(previous) and isinstance(tool.secret, Stored):
             tool.secret = ""
         is_named = tool.auth in (Auth.HEADER, Auth.QUERY, Auth.COOKIE)
@@ -133,6 +133,17 @@ def trust(actor: Actor, field: str, url: str, trusted_origin: str = "") -> str:
         )
     except ValidationError as error:
         raise Invalid(errors={field: error.messages}) from None
+
+
+def _trust_of(tool: Tool, actor: Actor, field: str, trusted_origin: str) -> str:
+    url = getattr(tool, field)
+    if not (url and field in tool.not_entered):
+        return trust(actor, field, url, trusted_origin)
+    try:
+        return trust(replace(actor, trusts_addresses=False), field, url, trusted_origin)
+    except Invalid:
+        message = _("The description gives %(url)s, which is private or unusable. Enter it here.")
+        raise Invalid.field(field, message % {"url": url}) from None
 
 
 def _named(listing: Listing, field: str, names: object) -> list[Operation]:
