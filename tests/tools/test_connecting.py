@@ -49,7 +49,7 @@ def test_a_file_connects_an_api_once(organisation, shop, tmp_path):
             applied(**changes)
     # Not even the command line vouches for an address that it only read in a description.
     local = shop.description | {"servers": [{"url": shop.url}]}
-    with pytest.raises(Invalid, match="base_url: The description gives .* private"):
+    with pytest.raises(Invalid, match=r"base_url: The description gives .* private"):
         organisation.apply({"tools": [{"slug": "other", "kind": "openapi", "spec": local}]})
     with pytest.raises(Invalid, match="kind: This field is required"):
         organisation.apply({"tools": [{"slug": "other"}]})
