@@ -8,8 +8,10 @@ from tenants import hooks
 def furnish(founding: hooks.Founding) -> None:
     from chat.agents.services import seed
     from tools.connecting import furnish as add_default_catalogue
+    from tools.kinds.present.kind import furnish as add_present
 
     add_default_catalogue(founding.actor)
+    add_present(founding.actor)
     seed(founding.actor, starter_agent=founding.by_setup_link)
 
 

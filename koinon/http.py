@@ -31,6 +31,8 @@ def content_security_policy(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         policy = _ADMIN_POLICY if request.path.startswith("/admin/") else _SHARED_POLICY
+        if origins := getattr(response, "image_origins", None):
+            policy = policy.replace("img-src", " ".join(["img-src", *origins]))
         response.headers.setdefault("Content-Security-Policy", policy)
         return response
 

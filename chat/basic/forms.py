@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.http import QueryDict
 
+from chat.cards import posts
 from chat.runs.services import NewThread, Question, ask, start_thread
 from tenants.actor import Actor
 
@@ -11,6 +12,11 @@ from tenants.actor import Actor
 def submit(actor: Actor, thread_id: UUID | None, form: QueryDict) -> UUID:
     """Asks, and returns the thread. The same form with the same text asks only once."""
     fields = {name: form[name] for name in ("text", "parent_id") if name in form}
+    if thread_id and "component" in form:
+        fields["text"] = posts.action_text(actor, thread_id, form)
+    elif thread_id and "tool_call_id" in form:
+        posts.answer(actor, thread_id, form)
+        return thread_id
     if "text" in fields:
         fields["text"] = str(fields["text"]).replace("\r\n", "\n")  # as it was typed
     experience = form.get("experience") or None

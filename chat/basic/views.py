@@ -15,17 +15,19 @@ from django.views.decorators.http import require_http_methods
 from chat.agents.plans import Route, plan_for, usable_experiences
 from chat.basic.forms import submit
 from chat.branding.services import brand_of
+from chat.cards.layouts import awaits_answer, evidence_for
 from chat.exports.documents import assistant_name
 from chat.exports.downloads import download
 from chat.exports.transcripts import branch
 from chat.runs.services import cancel
 from chat.sidebar import services as sidebar
-from chat.threads.events import ACTIVE
+from chat.threads.events import ACTIVE, State
 from tenants.actor import Actor
 from tenants.errors import KoinonError, NotFound
 from tenants.failures import error_page
 from tenants.models import Tenant
 from tenants.sessions import current_actor
+from tools.kinds.present.images import image_origins
 
 PAGE_THREADS = 30
 PAGE_MESSAGES = 20
@@ -41,7 +43,10 @@ def member_page(*methods: str) -> Callable[[View], View]:
         @wraps(view)
         def door(request: HttpRequest, **named: Any) -> HttpResponse:
             try:
-                return view(request, current_actor(request), **named)
+                response = view(request, actor := current_actor(request), **named)
+                if response.get("Content-Type", "").startswith("text/html"):
+                    response.image_origins = image_origins(actor.tenant_id)  # type: ignore[attr-defined]
+                return response
             except KoinonError as error:
                 return error_page(request, error)
 
@@ -90,12 +95,14 @@ def _thread(
 ) -> HttpResponse:
     shown = branch(actor, thread_id, request.GET.get("message_id"), limit=PAGE_MESSAGES)
     last = shown.messages[-1] if shown.messages else None
-    answering = bool(last and last.state in ACTIVE)
+    answering = bool(last and last.state in ACTIVE and last.state != State.WAITING)
     # A page that holds typed text never reloads.
     following = answering and not error and "paused" not in request.GET
+    following = following and not any(map(awaits_answer, last.parts if last else ()))
     context = {
         "thread": shown.thread,
         "transcript": shown.messages,
+        "evidence": evidence_for(actor, thread_id, shown.messages),
         "last": last,
         "is_latest": not last or last.id == shown.thread.latest_message_id,
         "answering": answering,

@@ -6,8 +6,10 @@ from uuid import UUID
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from audit.findings import Finding
 from chat.agents.plans import Way
 from chat.branding.services import brand_of, branding_of
+from chat.cards.layouts import evidence_for
 from chat.exports.transcripts import Transcript
 from chat.threads.events import Message
 from chat.threads.models import Thread
@@ -27,6 +29,7 @@ class ExportedThread(Shown):
     time_zone: str
     latest_message_id: UUID | None
     messages: list[Message]
+    evidence: dict[str, Finding] = {}  # what its layouts are bound to, by id
 
 
 def assistant_name(thread: Thread) -> str:
@@ -47,4 +50,5 @@ def document_of(actor: Actor, transcript: Transcript) -> ExportedThread:
         time_zone=actor.time_zone or "UTC",
         latest_message_id=thread.latest_message_id,
         messages=transcript.messages,
+        evidence=evidence_for(actor, thread.id, transcript.messages),
     )

@@ -22,19 +22,19 @@ def to_markdown(document: ExportedThread) -> str:
     for message in document.messages:
         context = {"message": message, "assistant_name": document.assistant_name}
         blocks.append(f"## {_words('chat/speaker.html', context)}")
-        blocks += map(_part, message.parts)
+        blocks += (_part(part, document) for part in message.parts)
         blocks.append(_quoted(_words("chat/outcome.html", context)))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _part(part: Part) -> str:
+def _part(part: Part, document: ExportedThread) -> str:
     """Text is Markdown already. Any other part is quoted in the words of its template."""
     if isinstance(part, TextPart):
         return _inert(part.text)
     if isinstance(part, ReasoningPart):
         label = _words(template_of(part), {"part": ReasoningPart()})
         return _quoted(f"**{label}**\n\n{_inert(part.text)}")
-    return _quoted(_words(template_of(part), {"part": part}))
+    return _quoted(_words(template_of(part), {"part": part, "evidence": document.evidence}))
 
 
 def _words(template: str, context: dict[str, object]) -> str:

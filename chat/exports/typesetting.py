@@ -24,6 +24,6 @@ def typeset(given: bytes) -> bytes:
     fetcher = URLFetcher(allowed_protocols={"data"})  # Formulas are embedded. Nothing is fetched.
     sheets = [
         CSS(string=(STYLES / name).read_text(), url_fetcher=fetcher)
-        for name in ("messages.css", "paper.css")
+        for name in ("messages.css", "cards.css", "paper.css")
     ]
     return HTML(string=html, url_fetcher=fetcher).write_pdf(stylesheets=sheets)

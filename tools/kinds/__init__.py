@@ -11,6 +11,7 @@ KINDS: dict[str, str] = {
     "openapi": "tools.kinds.openapi.OpenApi",
     "mcp": "tools.kinds.mcp.Mcp",
     "client": "tools.kinds.client.kind.ClientKind",
+    "present": "tools.kinds.present.kind.PresentKind",
 }
 
 

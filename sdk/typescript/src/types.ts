@@ -25,6 +25,8 @@ export type ToolCall = Schemas["ToolCallPart"];
 export type Card = Schemas["Card"];
 export type Control = Schemas["Control"];
 export type ToolAnswer = Schemas["ToolAnswerRequest"];
+export type LayoutComponent = Schemas["Layout"]["components"][number];
+export type Presented = Schemas["Presented"];
 export type Evidence = Schemas["StoredEvidence"];
 
 export type ThreadEvent = Extract<Schemas["Event"], { seq: number }>;

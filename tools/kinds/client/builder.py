@@ -31,7 +31,7 @@ class Builder(forms.Widget):
             '<script type="module" src="{}"></script>'
             '<koinon-card-builder preview="{}" lang="{}" starters="{}">{}</koinon-card-builder>',
             static("chat/builder.js"),
-            reverse("admin:tools_tool_preview"),
+            reverse("admin:tools_clienttool_preview"),
             get_language(),
             orjson.dumps(starters()).decode(),
             forms.Textarea().render(name, value, attrs, renderer),

@@ -1,21 +1,20 @@
 """The kind of tool whose result is a person's answer."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 from django.utils.translation import gettext as _
 
+from tenants.actor import Actor
 from tenants.errors import Invalid
 from tools.controls import ORDER, controls_of, properties_of
 from tools.kinds.client.definition import Definition, checked, is_identifier, schema_of
+from tools.models import Tool
 from tools.protocol import APPROVAL_SCHEMA, Call, Card, Kind, ToolFunction
-
-if TYPE_CHECKING:
-    from tools.models import Tool
 
 
 class ClientKind(Kind):
-    def clean(self, tool: "Tool") -> None:
+    def settle(self, tool: Tool, actor: Actor, previous: Tool | None) -> None:
         if not is_identifier(tool.slug):
             fault = _("The slug names the function, so it must start with a letter.")
             raise Invalid.field("slug", fault)
@@ -24,7 +23,7 @@ class ClientKind(Kind):
         except Invalid as error:
             raise Invalid.field("definition", error.detail) from None
 
-    def functions(self, tool: "Tool") -> list[ToolFunction]:
+    def functions(self, tool: Tool) -> list[ToolFunction]:
         arguments = schema_of(Definition.read(tool.definition).arguments)
         function = ToolFunction(
             name=tool.slug,
@@ -34,7 +33,7 @@ class ClientKind(Kind):
         )
         return [function]
 
-    def fingerprint(self, tool: "Tool") -> object:
+    def fingerprint(self, tool: Tool) -> object:
         return tool.definition
 
     async def card(self, call: Call) -> Card:
@@ -43,7 +42,7 @@ class ClientKind(Kind):
         return card
 
 
-def card_of(tool: "Tool") -> Card:
+def card_of(tool: Tool) -> Card:
     definition = Definition.read(tool.definition)
     is_form = definition.card == "form"
     answer = schema_of(definition.answer)

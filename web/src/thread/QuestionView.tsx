@@ -3,6 +3,7 @@
 import { textOf } from "@koinon/sdk";
 import { Pencil } from "lucide";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { QuestionText } from "../cards/QuestionText.tsx";
 import { CopyButton } from "../controls/CopyButton.tsx";
 import { IconButton } from "../controls/Icon.tsx";
 import { useSession } from "../state/session.ts";
@@ -36,7 +37,7 @@ export function QuestionView({ conversation, message }: MessageProps) {
       ) : (
         <>
           <p class={isFolded ? "bubble is-folded" : "bubble"} dir="auto">
-            {text}
+            <QuestionText text={text} />
           </p>
           <div class="actions">
             <CopyButton label={_("Copy")} content={() => ({ text })} />

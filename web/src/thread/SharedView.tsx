@@ -1,6 +1,7 @@
 // A read-only copy of a colleague's branch.
 
 import { type KoinonError, textOf } from "@koinon/sdk";
+import { QuestionText } from "../cards/QuestionText.tsx";
 import { Working } from "../controls/Notice.tsx";
 import { useLoaded } from "../state/loading.ts";
 import { useSession } from "../state/session.ts";
@@ -37,7 +38,7 @@ export function SharedView({ id }: { id: string }) {
             message.role === "user" ? (
               <article key={message.id} class="message question" aria-label={copy.owner_name}>
                 <p class="bubble" dir="auto">
-                  {textOf(message)}
+                  <QuestionText text={textOf(message)} />
                 </p>
                 <div class="actions" />
               </article>

@@ -4,6 +4,7 @@ import type { BranchMessage } from "@koinon/sdk";
 import type { Signal } from "@preact/signals";
 import { ArrowDown, CloudOff } from "lucide";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { QuestionText } from "../cards/QuestionText.tsx";
 import { Icon, IconButton } from "../controls/Icon.tsx";
 import { LoadMore } from "../controls/LoadMore.tsx";
 import { Working } from "../controls/Notice.tsx";
@@ -100,7 +101,7 @@ function Unsent({ letter }: { letter: Letter }) {
       {letter.question.text && (
         <div class="message question">
           <p class="bubble" dir="auto">
-            {letter.question.text}
+            <QuestionText text={letter.question.text ?? ""} />
           </p>
           <div class="actions" />
         </div>

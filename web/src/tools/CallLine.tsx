@@ -79,7 +79,7 @@ export function CallLine({ call }: { call: ToolCall }) {
   );
 }
 
-function Received({ value }: { value: unknown }) {
+export function Received({ value }: { value: unknown }) {
   const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
   return (
     <section>

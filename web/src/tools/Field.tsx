@@ -11,16 +11,20 @@ interface FieldProps {
   control: Control;
   value: string;
   error?: string;
+  /** Shows a dropdown's options all at once. */
+  asRadios?: boolean;
+  /** Does not say that it is optional. */
+  isQuiet?: boolean;
   onChange(value: string): void;
 }
 
-export function Field({ control, value, error, onChange }: FieldProps) {
+export function Field({ control, value, error, asRadios, isQuiet, onChange }: FieldProps) {
   const id = useId();
   const { type, required, options } = control;
   const label = (
     <>
       {control.label || _("Answer")}
-      {!required && <small> {_("(optional)")}</small>}
+      {!required && !isQuiet && <small> {_("(optional)")}</small>}
     </>
   );
   const note = (error || control.help) && (
@@ -30,7 +34,10 @@ export function Field({ control, value, error, onChange }: FieldProps) {
   );
   const described = { "aria-describedby": note ? `${id}-note` : undefined };
 
-  if (type === "yes_no" || type === "choices") {
+  if (type === "yes_no" || type === "choices" || asRadios) {
+    const radios = asRadios
+      ? options.map((option) => [JSON.stringify(option), wordFor(option)] as const)
+      : Object.entries({ true: _("Yes"), false: _("No") });
     const ticked: unknown[] = type === "choices" ? JSON.parse(value || "[]") : [];
     const isTicked = (option: unknown) => ticked.some((other) => JSON.stringify(other) === JSON.stringify(option));
     const toggle = (option: unknown) => options.filter((other) => isTicked(other) !== (other === option));
@@ -38,8 +45,8 @@ export function Field({ control, value, error, onChange }: FieldProps) {
       <fieldset class="field" {...described}>
         <legend>{label}</legend>
         <div class="options">
-          {type === "yes_no"
-            ? Object.entries({ true: _("Yes"), false: _("No") }).map(([json, word]) => (
+          {type !== "choices"
+            ? radios.map(([json, word]) => (
                 <label key={json}>
                   <input
                     type="radio"

@@ -1,6 +1,7 @@
 // A call in a reply. This is the one place where its card is chosen.
 
-import type { Card, Message, ToolCall } from "@koinon/sdk";
+import type { Card, Message, Presented, ToolCall } from "@koinon/sdk";
+import { lazy } from "../controls/lazy.tsx";
 import type { PartProps } from "../parts/index.tsx";
 import { explain, useSession } from "../state/session.ts";
 import { CallLine } from "./CallLine.tsx";
@@ -13,10 +14,25 @@ export interface CallProps {
   message: Message;
 }
 
+const Layout = lazy(async () => (await import("../cards/Layout.tsx")).Layout);
+
+/** A shared copy keeps only a call's name and status. */
+const isLayout = ({ kind, status, result }: ToolCall) =>
+  kind === "present" && status !== "failed" && (status !== "done" || result !== null);
+
+/** A layout in the same reply shows this call's result, and its source badge opens the call. */
+function isPresented({ read_only, evidence_ids }: ToolCall, { parts }: Message): boolean {
+  const layouts = parts.flatMap((part) =>
+    part.type === "tool_call" && isLayout(part) && part.result ? [part.result as Presented] : [],
+  );
+  return read_only && layouts.some(({ evidence }) => Object.values(evidence).some((id) => evidence_ids.includes(id)));
+}
+
 export function ToolCallPart({ part: call, message }: PartProps<"tool_call">) {
+  if (isPresented(call, message)) return null;
   return (
     <Styled css={css} class="tool">
-      <CallLine call={call} />
+      {isLayout(call) ? <Layout call={call} message={message} /> : <CallLine call={call} />}
       {call.status === "needs_you" && call.card && (
         <WaitingCard key={call.card.kind} call={call} card={call.card} message={message} />
       )}

@@ -1,0 +1,1 @@
+"""Generative UI: the model lays out components, and waits for nobody."""
