@@ -101,10 +101,11 @@ class Collections(ConfigurationViewSet):
     @extend_schema(methods=["POST"], request=_UPLOAD, responses={202: ItemShown})
     @action(["get", "post"], detail=True, url_path="items", parser_classes=[MultiPartParser])
     def contents(self, request: Request, id: str) -> Response:
-        collection = self.get_object()
         if request.method != "POST":
-            return _page(self, Item.objects.visible_to(self.actor).filter(collection=collection))
-        item = items.add(self.actor, collection.id, uploaded(request), **_fields(request))
+            rows = Item.objects.visible_to(self.actor).filter(collection=self.get_object())
+            return _page(self, rows)
+        collection = items.writable_collection(self.actor, id)
+        item = items.add(self.actor, collection, uploaded(request), **_fields(request))
         return Response(ItemShown.of(item), 202)
 
 

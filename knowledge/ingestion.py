@@ -65,7 +65,7 @@ def step(tenant_id: UUID, *, private: bool) -> int:
             batch.append(item)
             size += item.revision.size
     _parse_all(tenant_id, [item for item in batch if item.revision.characters is None])
-    batch = [item for item in batch if item.state == State.READING]
+    batch = [i for i in batch if i.state == State.READING and i.revision.characters is not None]
     if private:
         return _finish(tenant_id, batch, vectors_due_at=timezone.now())
     late = due.filter(state=State.READY).order_by("vectors_due_at")

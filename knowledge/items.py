@@ -98,9 +98,9 @@ def _apply(item: Item, changes: dict[str, Any]) -> None:
 
 
 @transaction.atomic
-def add(actor: Actor, collection_key: object, upload: "File[Any]", **fields: Any) -> Item:
+def add(actor: Actor, collection: Collection, upload: "File[Any]", **fields: Any) -> Item:
     """`fields` are `name`, `draft`, `source_url` and `external_id`, whose item it replaces."""
-    collection = writable_collection(actor, collection_key)
+    actor.require(Collection.WRITE, collection.space_id)
     item = Item(tenant_id=actor.tenant_id, collection=collection)
     _apply(item, fields)
     if item.external_id:

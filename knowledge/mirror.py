@@ -52,7 +52,7 @@ class Mirror:
         with File(path.open("rb"), path.name) as file:
             if not stored:
                 fields = {"name": items.tidy_name(name), "external_id": PREFIX + name}
-                item = items.add(self.actor, self.collection.id, file, draft=draft, **fields)
+                item = items.add(self.actor, self.collection, file, draft=draft, **fields)
             elif stored.revision.sha256 != items.fingerprint(file) or stored.state == State.FAILED:
                 item = items.replace(self.actor, stored.id, file)
             elif (item := stored).state == State.READY:

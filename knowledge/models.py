@@ -20,6 +20,7 @@ from guardian.models import GroupObjectPermissionBase
 from knowledge import causes
 from knowledge.tree import Tree
 from providers.models import INTERNAL, Model
+from tenants.database import query
 from tenants.errors import Invalid
 from tenants.roles import Permission
 from tenants.rows import NOTHING, Granted, Managed, TenantRow
@@ -68,6 +69,11 @@ class Collection(Granted):
             raise Invalid.field("parent", _("A collection cannot be inside itself."))
         if len(above) >= DEEPEST:
             raise Invalid.field("parent", _("Collections cannot be nested this deeply."))
+
+    def before_removal(self, actor: "Actor") -> None:
+        # In one statement. The cascade would take its passages out of the index one by one.
+        shelves = "SELECT id FROM knowledge_shelf WHERE owner = %s"
+        query(f"DELETE FROM knowledge_entry WHERE shelf IN ({shelves})", [self.id])  # noqa: S608
 
 
 class CollectionGrant(GroupObjectPermissionBase):

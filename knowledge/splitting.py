@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from knowledge.formats import Block, Unreadable, format_of
 
@@ -13,6 +14,8 @@ OVERLAP = 0.08
 SHORTEST_SECTION = 500  # A shorter one shares a passage with the next.
 MOST_CHARACTERS = 20_000_000
 
+# Taken for their larger neighbours, whose stemmers suit them and with which they get confused.
+_LOOKALIKES = "an ary arz ext gcf gcr grc hbo lij pcm vec wa wuu yue zxx"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_END = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
 
@@ -36,15 +39,13 @@ def read(name: str, data: bytes) -> list[Piece]:
 
 
 def split(blocks: Iterable[Block]) -> list[Piece]:
-    from py3langid import classify
     from semantic_text_splitter import TextSplitter
 
     sections = list(_sections(blocks))
     whole = "\n".join(text for text, _, _ in sections)
     if not whole:
         raise Unreadable("NO_TEXT")
-    step = max(len(whole) // 8, 500)
-    usual = classify(" ".join(whole[at : at + 500] for at in range(0, len(whole), step)))[0]
+    language = _language_of(whole)
     pieces = []
     for text, page, heading in sections:
         # Even shares, with room to end at a sentence, so that no scrap is left over.
@@ -57,9 +58,25 @@ def split(blocks: Iterable[Block]) -> list[Piece]:
         flowing = re.sub(r"(?<=[^\n.!?:])\n(?=[a-zß-ÿа-я])", " ", text)
         for start, chunk in splitter.chunk_indices(flowing):
             chunk = text[start : start + len(chunk)]
-            pieces.append(Piece(chunk, page, heading, max(end - start, 0), usual))
+            pieces.append(Piece(chunk, page, heading, max(end - start, 0), language))
             end = start + len(chunk)
     return pieces
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages(sorted(set(identifier.nb_classes) - set(_LOOKALIKES.split())))
+    return identifier
+
+
+def _language_of(text: str) -> str:
+    sample = " ".join(text[at : at + 500] for at in range(0, len(text), max(len(text) // 8, 500)))
+    language, confidence = _identifier().classify(sample)
+    # Source code, figures and stray words are in no language, and English serves them best.
+    return "en" if confidence < 0.15 and sample.isascii() else str(language)
 
 
 def _sections(blocks: Iterable[Block]) -> Iterator[tuple[str, int | None, str]]:

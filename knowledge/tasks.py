@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from uuid import UUID
 
 from celery import shared_task
-from django.db import connection
+from django.db import OperationalError, connection
 
 from knowledge import ingestion, private
 from knowledge.items import CHANNEL
@@ -47,9 +47,15 @@ def steps(*, private: bool) -> Iterator[None]:
             due = ingestion.waiting(private=private).values_list("tenant_id", flat=True)
             for tenant_id in due.distinct():
                 with _alone(tenant_id, private) as free:
-                    if free:
-                        indexed += ingestion.step(tenant_id, private=private)
-                        working = True
+                    try:
+                        indexed += ingestion.step(tenant_id, private=private) if free else 0
+                        working = working or free
+                    except OperationalError:
+                        raise
+                    except Exception:
+                        # One organisation's trouble must not stop the others' work.
+                        logger.exception("A step of ingestion failed")
+                        time.sleep(SWEEP_SECONDS)
                 yield
     if indexed >= VACUUM_AFTER:
         # Until then, a search would visit the table for each posting that it reads in the index.

@@ -6,6 +6,8 @@ from typing import Any
 
 from knowledge.formats import Block, Format, Unreadable
 
+STAMP_LETTERS = 12  # A scanner may add this much, such as a page number, to a picture.
+
 
 def _with_headings(text: str, page: int, bookmarks: list[Any]) -> Iterator[Block]:
     """A line is a heading if it reads as one of the page's bookmarks, perhaps after a number."""
@@ -40,8 +42,10 @@ def parse(data: bytes) -> Iterator[Block]:
         for index, page in enumerate(document):
             # pdfium puts U+FFFE where a word was hyphenated at the end of a line.
             text = page.get_textpage().get_text_range().replace("\ufffe", "")
+            if not has_words and (letters := sum(map(str.isalnum, text))):
+                pictures = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
+                has_words = letters > STAMP_LETTERS or not any(pictures)
             page.close()
-            has_words = has_words or any(map(str.isalnum, text))
             yield from _with_headings(text, index + 1, bookmarks[index])
     if not has_words:
         raise Unreadable("NO_TEXT_LAYER")

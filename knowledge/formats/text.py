@@ -12,11 +12,14 @@ zig zsh"""
 
 
 def decode(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    if (best := from_bytes(data).best()) is None:
-        raise Unreadable("NOT_TEXT")
-    return str(best)
+    # It names no encoding for text with control characters, such as a log with colours.
+    encoding = detect(data, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+    try:
+        return data.decode(encoding or "utf-8-sig")
+    except UnicodeDecodeError:
+        raise Unreadable("NOT_TEXT") from None
 
 
 def parse(data: bytes) -> Iterator[Block]:

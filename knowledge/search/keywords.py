@@ -101,36 +101,41 @@ WHERE ts_lexize(d.oid, word) = '{}'
 """
 
 
-def _asked(text: str, languages: set[str]) -> list[tuple[str, int, int]]:
-    """The query as each language reads it: (language, the word's number, its term)."""
+def _asked(text: str, languages: set[str]) -> list[tuple[str, int, int, bool]]:
+    """The query as each language reads it: (language, word's number, term, whether it scores).
+
+    A stop word still counts towards how common the word is, or it would seem rare in the
+    languages that do not drop it.
+    """
     words = list(dict.fromkeys(words_of(text)))[:MOST_WORDS]
     stemmed = [code for code in languages if code in STEMMERS]
     stops = set(query(_STOP_WORDS, [stemmed, [STEMMERS[code] for code in stemmed], words]))
     asked = []
     for code in languages:
-        kept = [(n, word) for n, word in enumerate(words) if (code, word) not in stops]
-        terms = {term(word, code): number for number, word in kept or enumerate(words)}
-        asked += [(code, number, hashed) for hashed, number in terms.items()]
+        scoring = {term(word, code) for word in words if (code, word) not in stops}
+        terms = {term(word, code): number for number, word in enumerate(words)}
+        asked += [(code, n, t, t in scoring or not scoring) for t, n in terms.items()]
     return asked
 
 
 _SCORES = f"""
 WITH found AS (
-    SELECT s.id AS shelf, a.language, a.term, t.passages,
+    SELECT s.id AS shelf, a.language, a.term, a.scores, t.passages,
         sum(t.passages) OVER (PARTITION BY a.word)::float8 AS total
     FROM knowledge_shelf s
-    JOIN unnest(%(languages)s::text[], %(words)s::int[], %(terms)s::bigint[])
-        a(language, word, term) USING (language),
+    JOIN unnest(%(languages)s::text[], %(words)s::int[], %(terms)s::bigint[], %(scores)s::bool[])
+        a(language, word, term, scores) USING (language),
     LATERAL (SELECT passages FROM knowledge_term WHERE shelf = s.id AND term = a.term LIMIT 1) t
     WHERE s.id = ANY(%(whole)s::int[] || %(partial)s::int[])
 ), weighed AS MATERIALIZED (
-    SELECT *, ln(1 + (%(passages)s::float8 - total + 0.5) / (total + 0.5)) AS idf FROM found
+    SELECT *, ln(1 + (%(passages)s::float8 - total + 0.5) / (total + 0.5)) AS idf
+    FROM found WHERE scores
 ), weights AS MATERIALIZED (
     SELECT DISTINCT language, term, idf FROM weighed
 ), strongest AS (
     SELECT p.entry FROM weighed w, LATERAL (
         SELECT entry, impact FROM knowledge_posting WHERE shelf = w.shelf AND term = w.term
-        ORDER BY impact DESC LIMIT ceil({DEPTH} * w.passages::float8 / w.total)::int
+        ORDER BY impact DESC LIMIT ceil(%(depth)s::float8 * w.passages / w.total)::int
     ) p
     WHERE w.shelf = ANY(%(whole)s::int[])
     GROUP BY p.entry ORDER BY sum(w.idf * p.impact) DESC LIMIT 2 * %(count)s::int
@@ -155,7 +160,9 @@ def scores(text: str, area: Area, count: int, also: list[UUID]) -> list[tuple[An
     """(passage, language, score) for the best `count` passages, and for those in `also`."""
     asked = _asked(text, area.languages)
     columns = {
-        name: [row[at] for row in asked] for at, name in enumerate(("languages", "words", "terms"))
+        name: [row[at] for row in asked]
+        for at, name in enumerate(("languages", "words", "terms", "scores"))
     }
     statistics = {"passages": area.passages, "average": max(area.length / area.passages, 1.0)}
-    return query(_SCORES, area.parameters | columns | statistics | {"count": count, "also": also})
+    wanted = {"count": count, "also": also, "depth": DEPTH}
+    return query(_SCORES, area.parameters | columns | statistics | wanted)

@@ -95,10 +95,11 @@ def rank(
             for id, verdict in zip(best, verdicts, strict=True):
                 fused[id] += verdict
 
-    phrase, codes = _spaced(text), set(filter(terms.is_code, terms.words_of(text)))
+    words = list(terms.words_of(text))
+    phrase, codes = _spaced(text), set(filter(terms.is_code, words))
     hits = []
     for id, (passage, home) in found.items():
-        exact = " " in phrase.strip() and phrase in _spaced(passage.text)
+        exact = len(words) > 1 and phrase in _spaced(passage.text)
         exact = exact or (bool(codes) and codes.issubset(terms.words_of(passage.text)))
         level = tree.level(home) if home else INTERNAL
         hits.append(Hit(passage, fused[id] + exact * EXACT_BONUS * (1 + chosen.rerank), level))

@@ -22,6 +22,10 @@ FROM unnest(%s::uuid[], %s::text[]) given(id, vector),
 LATERAL (SELECT id FROM knowledge_passage WHERE id = given.id FOR KEY SHARE SKIP LOCKED) p
 ON CONFLICT (passage) DO UPDATE SET model = excluded.model, vector = excluded.vector
 """
+_WALK = """
+SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true),
+    set_config('hnsw.ef_search', %s, true), set_config('hnsw.scan_mem_multiplier', '4', true)
+"""
 _ASKED = "l2_normalize(%(vector)s::text::vector)::halfvec"
 
 
@@ -63,31 +67,31 @@ def remove(revision_id: UUID) -> None:
 def nearest(model: str, vector: Vector, area: Area, count: int) -> list[UUID]:
     """Call it inside a transaction, which bounds the settings that it makes."""
     label = _label(model, vector)
-    parameters = area.parameters | {"vector": _text(vector), "count": count}
-    within = f"SELECT passage FROM knowledge_entry e WHERE {IN_ITEMS} UNION ALL "
-    if area.whole_passages <= EXACT_PASSAGES:
-        within += f"SELECT passage FROM knowledge_entry e WHERE {IN_SHELVES}"
-    else:
-        query(
-            "SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true),"
-            " set_config('hnsw.ef_search', %s, true),"
-            " set_config('hnsw.scan_mem_multiplier', '4', true)",
-            [str(min(count, 1000))],
+
+    def among(shelved: str) -> list[UUID]:
+        found = query(
+            f"""SELECT passage
+            FROM (SELECT passage FROM knowledge_entry e WHERE {IN_ITEMS} UNION ALL ({shelved})) e,
+            LATERAL (SELECT model, vector FROM knowledge_vector WHERE passage = e.passage LIMIT 1) v
+            WHERE model = '{label}' ORDER BY vector <#> (SELECT {_ASKED}) LIMIT %(count)s::int""",
+            area.parameters | {"vector": _text(vector), "count": count},
         )
+        return [passage for (passage,) in found]
+
+    if area.whole_passages > EXACT_PASSAGES:
+        query(_WALK, [str(count)])
         stored, _, distance = _indexed("v.vector", len(vector))
         asked = _indexed(f"(SELECT {_ASKED})", len(vector))[0]
-        within += f"""(
-            SELECT passage FROM knowledge_vector v WHERE model = '{label}'
+        found = among(
+            f"""SELECT passage FROM knowledge_vector v WHERE model = '{label}'
             AND (SELECT {IN_SHELVES} FROM knowledge_entry e WHERE e.passage = v.passage)
             ORDER BY {stored} {distance} {asked}
-            LIMIT %(count)s::int * {1 if len(vector) <= WIDEST_INDEX else 4})"""
-    found = query(
-        f"""SELECT passage FROM ({within}) e, LATERAL (
-            SELECT model, vector FROM knowledge_vector WHERE passage = e.passage LIMIT 1) v
-        WHERE model = '{label}' ORDER BY vector <#> (SELECT {_ASKED}) LIMIT %(count)s::int""",
-        parameters,
-    )
-    return [passage for (passage,) in found]
+            LIMIT %(count)s::int * {1 if len(vector) <= WIDEST_INDEX else 4}"""
+        )
+        # The walk gives up when nearly all that it meets is out of scope.
+        if len(found) == count:
+            return found
+    return among(f"SELECT passage FROM knowledge_entry e WHERE {IN_SHELVES}")
 
 
 def similarities(model: str, vector: Vector, passage_ids: list[UUID]) -> dict[UUID, float]:

@@ -91,6 +91,12 @@ def test_grants_flow_down_and_every_change_takes_effect_at_once(library, organis
     for table in ("knowledge_term", "knowledge_posting", "knowledge_entry"):
         assert not query(f"SELECT 1 FROM {table} WHERE shelf = %s", [shelf])
 
+    kept = library.add("bus.txt", "Buses are free.", "travel")
+    assert api.delete("collections/handbook").json()["code"] == "IN_USE"
+    assert library.finds("buses") == ["bus.txt"]
+    assert api.delete("collections/travel").status_code == 204
+    assert (api.get(f"items/{kept['id']}").status_code, library.finds("buses")) == (404, [])
+
 
 def test_a_reach_is_the_rights_within_every_limit(library, organisation):
     inner = {"slug": "pay", "parent": "handbook", "privacy_level": 75}
