@@ -167,3 +167,18 @@ def test_drafts_and_unsent_messages_outlive_the_page_and_go_once(page, chat, mod
     page.context.add_cookies(cookies)
     page.get_by_role("link", name="Sign in").click()
     expect(page.answers.last).to_have_text("You said: After signing in again")
+
+
+def test_an_operator_tries_an_agent_that_a_member_cannot_name(chat, organisation, browser):
+    browser.expects_errors("status of 404")
+    operator = organisation.member("operator")
+    agent = operator.api.get("agents/helper").json()["id"]
+    page = browser.open(operator, f"/admin/chat/agent/{agent}/change/")
+    page.goto(page.get_by_role("link", name="Try agent").get_attribute("href"))
+    expect(page.ask("Ready?")).to_contain_text("You said: Ready?")
+    expect(page.locator(".provenance")).to_contain_text("via Lab")
+
+    page = browser.open(chat.person, f"/?agent={agent}")
+    page.send("Ready?")
+    expect(page.alert).to_be_visible()
+    expect(page.box).to_have_value("Ready?")

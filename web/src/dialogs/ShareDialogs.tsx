@@ -67,7 +67,8 @@ export function ShareDialog({ thread }: { thread: Thread }) {
           <>
             <Icon of={one.kind === "team" ? Users : User} />
             <span class="grow">
-              {nameOf(one)} <span class="muted">{one.kind === "team" ? _("Team") : one.name && one.email}</span>
+              {nameOf(one)}{" "}
+              <span class="muted">{one.kind === "team" ? _("Team") : nameOf(one) !== one.email && one.email}</span>
             </span>
             {isPicked(one) && <Icon of={Check} />}
           </>

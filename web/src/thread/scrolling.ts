@@ -37,7 +37,7 @@ export function useFollowing() {
     element.addEventListener("scroll", notePosition, options);
     // What a press opens or swaps, such as reasoning or another version, stays under the pointer.
     const stayForPress = ({ target }: Event) => {
-      if ((target as Element).closest("summary, .switcher, .text-button")) isFollowing.current = false;
+      if ((target as Element).closest("summary, .switcher, .edit, .text-button")) isFollowing.current = false;
     };
     element.addEventListener("click", stayForPress, options);
     element.addEventListener(
