@@ -1,5 +1,7 @@
 // The server's own pages that the chat links to.
 
+import type { Session } from "./state/session.ts";
+
 export const LINKS = {
   admin: "/admin/",
   basicView: "/basic/",
@@ -8,3 +10,6 @@ export const LINKS = {
   password: "/accounts/password/change/",
   signOut: "/accounts/logout/",
 };
+
+/** Names the organisation, since another tab may have switched to a different one. */
+export const within = ({ router }: Session, path: string) => (router.tenant ? `${path}?tenant=${router.tenant}` : path);

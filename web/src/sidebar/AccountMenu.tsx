@@ -18,7 +18,7 @@ import { Icon } from "../controls/Icon.tsx";
 import { Menu, MenuItem } from "../controls/Menu.tsx";
 import { SettingsDialog } from "../dialogs/SettingsDialog.tsx";
 import { ShortcutsDialog } from "../dialogs/ShortcutsDialog.tsx";
-import { LINKS } from "../links.ts";
+import { LINKS, within } from "../links.ts";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 
@@ -34,7 +34,7 @@ export function AccountMenu() {
   };
   const switchToBasic = async () => {
     await session.prefer({ view: "basic" });
-    location.assign(`${LINKS.basicView}${session.router.route.value.thread ?? ""}?tenant=${session.settings.tenantId}`);
+    location.assign(within(session, LINKS.basicView + (session.router.route.value.thread ?? "")));
   };
   const face = (
     <>
@@ -72,12 +72,12 @@ export function AccountMenu() {
           {_("Change password")}
         </MenuItem>
         {session.may("members:write") && (
-          <MenuItem icon={UserPlus} href={LINKS.invite}>
+          <MenuItem icon={UserPlus} href={within(session, LINKS.invite)}>
             {_("Invite a colleague")}
           </MenuItem>
         )}
         {session.may("agents:write") && (
-          <MenuItem icon={Shield} href={LINKS.admin}>
+          <MenuItem icon={Shield} href={within(session, LINKS.admin)}>
             {_("Admin")}
           </MenuItem>
         )}

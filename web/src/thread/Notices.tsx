@@ -4,7 +4,7 @@ import { useComputed } from "@preact/signals";
 import { Archive, WifiOff } from "lucide";
 import { Icon } from "../controls/Icon.tsx";
 import { Notice } from "../controls/Notice.tsx";
-import { LINKS } from "../links.ts";
+import { LINKS, within } from "../links.ts";
 import { keyOf } from "../state/route.ts";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
@@ -29,7 +29,7 @@ export function Notices() {
       <Notice>{_("Answers cannot stream to this address. Ask an operator to set KOINON_PUBLIC_URL to it.")}</Notice>
     );
   }
-  const admin = obstacle && session.may("agents:write") && <a href={LINKS.admin}>{_("Open admin")}</a>;
+  const admin = obstacle && session.may("agents:write") && <a href={within(session, LINKS.admin)}>{_("Open admin")}</a>;
   return (
     <>
       {connection === "reconnecting" && (
@@ -73,7 +73,7 @@ export function Provenance() {
       {answerer.is_starter ? (
         <>
           <span>{_("This is a small starter model, and is often wrong.")}</span>
-          {session.may("agents:write") && <a href={LINKS.connect}>{_("Connect a better model")}</a>}
+          {session.may("agents:write") && <a href={within(session, LINKS.connect)}>{_("Connect a better model")}</a>}
         </>
       ) : (
         !answerer.is_proved && <span>{_("This model has not been tested yet.")}</span>
