@@ -62,7 +62,7 @@ class CollectionAdmin(ManagedAdmin):
 
     @display(description=_("items"))
     def contents(self, row: Any) -> str:
-        address = site.get_model_admin(Item).url("changelist")  # type: ignore[attr-defined]
+        address = site.get_model_admin(Item).url("changelist")
         link = '<a class="k-link" href="{}?collection__id__exact={}">{}</a>'
         return format_html(link, address, row.id, row.item_count)
 
@@ -79,7 +79,7 @@ class CollectionAdmin(ManagedAdmin):
         collection = items.writable_collection(actor := self.actor(request), collection_id)
         for upload in request.FILES.getlist("file"):
             items.add(actor, collection, upload)
-        address = site.get_model_admin(Item).url("changelist")  # type: ignore[attr-defined]
+        address = site.get_model_admin(Item).url("changelist")
         return redirect(f"{address}?collection__id__exact={collection.id}")
 
     def search_view(self, request: HttpRequest) -> HttpResponse:

@@ -234,7 +234,7 @@ class Formats(TenantView):
 
 routes = [
     *routes_for({"collections": Collections, "items": Items}),
-    path("items/<str:id>/original", Original.as_view()),
+    path("items/<str:id>/original", Original.as_view(), name="original"),
     path("passages/<str:id>", PassageView.as_view()),
     path("search", Search.as_view()),
     path("knowledge/formats", Formats.as_view()),

@@ -91,7 +91,7 @@ class SearchRequest(Body):
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_QUERY)
     ]
     scope: Scope | None = Field(None, description="Left out, all that the caller may read.")
-    limit: int = Field(10, ge=1, le=MOST_RESULTS)
+    limit: int = Field(default=10, ge=1, le=MOST_RESULTS)
 
 
 class SearchHit(findings.Passage):

@@ -76,7 +76,7 @@ def store(item: Item, upload: "File[Any]") -> Item:
         vectors.remove(item.revision_id)
     if not item.name or (not item._state.adding and item.name == item.revision.name):
         item.name = name
-    item.kind = format.kind if (format := format_of(name)) else Kind.DOCUMENT
+    item.kind = known.kind if (known := format_of(name)) else Kind.DOCUMENT
     item.revision = revision = Revision(
         tenant_id=item.tenant_id, item_id=item.id, name=name, size=upload.size
     )

@@ -103,7 +103,7 @@ def _attach_image(item: Item, upload: "File[Any]") -> Item:
 
 def files_of(actor: Actor, thread_id: UUID, ids: Sequence[UUID | str]) -> list[Item]:
     """Those that are still there, in the order given and in any state."""
-    wanted = dict.fromkeys(map(as_uuid, ids))
+    wanted = dict.fromkeys(filter(None, map(as_uuid, ids)))
     found = {item.id: item for item in in_thread(actor, thread_id).filter(id__in=wanted)}
     return [found[id] for id in wanted if id in found]
 

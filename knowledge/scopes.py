@@ -29,8 +29,8 @@ class ScopeDenied(Forbidden):
 class Scope(Body):
     """Collections, with all that they hold, and single items. An empty scope means nothing."""
 
-    collection_ids: list[Key] = Field([], max_length=MOST_IDS, description="Ids or slugs.")
-    item_ids: list[Key] = Field([], max_length=MOST_IDS)
+    collection_ids: list[Key] = Field(default=[], max_length=MOST_IDS, description="Ids or slugs.")
+    item_ids: list[Key] = Field(default=[], max_length=MOST_IDS)
 
 
 class Reach(BaseModel):
@@ -60,7 +60,7 @@ class Reach(BaseModel):
 
 def _homes(actor: Actor, keys: Iterable[object]) -> dict[UUID, UUID]:
     """The collection of each of these that is a published item of the Library."""
-    ids = {as_uuid(key) for key in keys} - {None}
+    ids = set(filter(None, map(as_uuid, keys)))
     items = Item.objects.of(actor.tenant_id).filter(id__in=ids, draft=False, owner=None)
     return dict(items.values_list("id", "collection_id")) if ids else {}
 

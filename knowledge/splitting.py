@@ -16,7 +16,9 @@ MOST_CHARACTERS = 20_000_000
 
 # Taken for their larger neighbours, whose stemmers suit them and with which they get confused.
 _LOOKALIKES = "an ary arz ext gcf gcr grc hbo lij pcm vec wa wuu yue zxx"
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]"
+)
 _LINE_END = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
 
 

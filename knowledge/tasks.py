@@ -75,7 +75,7 @@ def _dispatch() -> bool:
         with _alone(socket.gethostname(), lane) as idle:
             pass
         if idle:
-            read_items.apply_async([lane], retry=False, expires=SWEEP_SECONDS)
+            read_items.apply_async((lane,), retry=False, expires=SWEEP_SECONDS)
     return bool(lanes)
 
 

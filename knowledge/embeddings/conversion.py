@@ -68,7 +68,7 @@ class Graph:
         x = self.norm("words", "places", "embeddings")
         for number in range(self.config["num_hidden_layers"]):
             x = self.layer(x, f"encoder.layer.{number}")
-        shape = [1, "tokens", self.config["hidden_size"]]
+        shape: list[Any] = [1, "tokens", self.config["hidden_size"]]
         words, places, output = (
             helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
             for name in ("words", "places", x)

@@ -6,12 +6,14 @@ from itertools import pairwise
 
 from knowledge.formats import Block, Format
 from knowledge.formats.text import decode
+from knowledge.splitting import printable
 
 
 def parse(data: bytes) -> Iterator[Block]:
     from markdown_it import MarkdownIt
 
-    lines = re.split(r"\r\n?|\n", decode(data))
+    # Pasted from a web page, a heading's marks can be followed by a space that does not break.
+    lines = re.sub(r"(?m)^(#{1,6})\xa0", r"\1 ", printable(decode(data))).split("\n")
     done = 0
     for token, content in pairwise(MarkdownIt().disable("inline").parse("\n".join(lines))):
         if token.type == "heading_open" and token.map:

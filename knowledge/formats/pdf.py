@@ -24,7 +24,7 @@ def _with_headings(text: str, page: int, bookmarks: list[Any]) -> Iterator[Block
 
 
 def parse(data: bytes) -> Iterator[Block]:
-    import pypdfium2
+    import pypdfium2  # type: ignore[import-untyped]
 
     try:
         document = pypdfium2.PdfDocument(data)
