@@ -66,9 +66,9 @@ def _call(actor: Actor, thread_id: UUID, form: QueryDict) -> tuple[UUID | None, 
 
 
 def _entered(inputs: list[c.Entry], form: QueryDict) -> dict[str, Any]:
-    unticked = {each.name: False for each in inputs if isinstance(each, c.Checkbox)}
+    unticked = {each.name for each in inputs if isinstance(each, c.Checkbox)}
     entered: dict[str, Any] = _filled([control_of(each) for each in inputs], form)
-    return unticked | entered
+    return entered | dict.fromkeys(sorted(unticked - entered.keys()), False)
 
 
 def _filled(controls: list[Control], form: QueryDict) -> Any:
