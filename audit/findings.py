@@ -65,7 +65,16 @@ class Passages(Found):
         )
 
 
+class ProductHelp(Found):
+    """Koinon's own words about itself. It is never a source."""
+
+    kind: Literal["help"] = "help"
+    topic: str
+    text: str
+    branding_revision: int
+
+
 Finding = TypeAliasType(
-    "Finding", Annotated[ToolReply | Passages | Query, Field(discriminator="kind")]
+    "Finding", Annotated[ToolReply | Passages | Query | ProductHelp, Field(discriminator="kind")]
 )
 FINDING = TypeAdapter[Finding](Finding)

@@ -5,6 +5,7 @@ from chat.branding import api as branding
 from chat.exports import api as exports
 from chat.live import api as live
 from chat.runs import api as runs
+from chat.runs import sources_api
 from chat.sharing import api as sharing
 from chat.sidebar import api as sidebar
 
@@ -12,6 +13,7 @@ routes = [
     *agents.routes,
     *sidebar.routes,
     *runs.routes,
+    *sources_api.routes,
     *live.routes,
     *sharing.routes,
     *branding.routes,

@@ -1,11 +1,10 @@
 """The functions that a model is offered, each with the tool behind it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from filters.chains import Chain
 from providers.conversation import Function
-from tools.kinds import kind_named
 from tools.models import Tool
 from tools.protocol import Kind, ToolFunction
 
@@ -16,12 +15,13 @@ MAX_NAME_CHARACTERS = 64
 class Offer:
     name: str  # the function's own, unless another tool has taken it
     tool: Tool
+    kind: Kind
     function: ToolFunction
     filters: Chain
 
     @property
-    def kind(self) -> Kind:
-        return kind_named(self.tool.kind)
+    def is_built_in(self) -> bool:
+        return self.tool._state.adding
 
     @property
     def for_model(self) -> Function:
@@ -34,17 +34,16 @@ class Offer:
     def depends_on(self) -> list[object]:
         tool, function = self.tool, self.function.model_dump()
         own = self.kind.fingerprint(tool)
-        return [self.name, tool.slug, tool.privacy_level, tool.approval, function, own]
+        return [self.name, tool.id, tool.privacy_level, tool.approval, function, own]
 
 
-def offers_of(tools: Iterable[Tool], filters_for: Callable[[Tool], Chain]) -> dict[str, Offer]:
+def offers_of(tools: Iterable[tuple[Tool, Kind, Chain]]) -> dict[str, Offer]:
     offers: dict[str, Offer] = {}
-    for tool in tools:
-        filters = filters_for(tool)
-        for function in kind_named(tool.kind).functions(tool):
+    for tool, kind, filters in tools:
+        for function in kind.functions(tool):
             name, copies = function.name, 1
             while name in offers:
                 copies += 1
                 name = f"{function.name[: MAX_NAME_CHARACTERS - 4]}_{copies}"
-            offers[name] = Offer(name, tool, function, filters)
+            offers[name] = Offer(name, tool, kind, function, filters)
     return offers

@@ -9,6 +9,8 @@ from pydantic import JsonValue
 
 from audit.evidence import findings_of
 from audit.findings import Finding
+from filters.chains import Stage
+from knowledge.scopes import Reach
 from providers.conversation import Function
 from tenants.actor import Actor
 from tenants.api.bodies import Shown
@@ -19,6 +21,7 @@ from tools.controls import Control
 if TYPE_CHECKING:
     from tools.models import Tool
 
+MAX_RESULT_CHARACTERS = 60_000
 MAX_REPLY_BYTES = 1024 * 1024  # A kind stops reading here, and says that it did.
 
 
@@ -26,6 +29,7 @@ class ToolFunction(Function):
     read_only: bool = False
     # Whatever the kind needs to make the call. Neither the model nor the page sees it.
     binding: JsonValue = None
+    internal: bool = False  # Koinon calls it, and a model cannot.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,14 @@ class Context:
     model_tokens: int = 32_000
     verified: bool = False  # Nothing that the model typed may be shown.
     run_ids: Sequence[UUID] = ()  # this run, and the earlier ones that its model has read
+    reach: Reach = Reach()  # noqa: RUF009 - it is frozen
+    file_ids: Sequence[UUID] = ()  # the private files that were sent in this thread
+    tool_names: Sequence[str] = ()
+
+    @property
+    def result_characters(self) -> int:
+        """What one result may take: about a third of the model's window."""
+        return min(MAX_RESULT_CHARACTERS, self.model_tokens)
 
     async def findings(self) -> list[Finding]:
         """The evidence that the model may refer to."""
@@ -78,6 +90,14 @@ APPROVAL_SCHEMA: dict[str, JsonValue] = {
 }
 
 
+@dataclass(frozen=True)
+class Final:
+    """An answer that ends the run. A model's goes through the same checks as its prose."""
+
+    text: str
+    by_koinon: bool = False
+
+
 @dataclass(kw_only=True)
 class Outcome:
     value: JsonValue = None  # what came back, as the person is shown it
@@ -85,6 +105,7 @@ class Outcome:
     error: str | None = None  # a code
     truncated: bool = False
     findings: list[Finding] = field(default_factory=list)
+    final: Final | None = None
 
     @classmethod
     def failed(cls, error: KoinonError) -> Self:
@@ -98,6 +119,7 @@ class Kind:
     outside: ClassVar[bool] = False
     # The person sees its arguments while the model writes them.
     shows_progress: ClassVar[bool] = False
+    result_stages: ClassVar[tuple[Stage, ...]] = (Stage.RESULT,)
 
     def functions(self, tool: "Tool") -> Sequence[ToolFunction]:
         """From the row alone, with no request to anybody."""

@@ -15,6 +15,7 @@ from tenants.actor import Actor
 from tenants.api.bodies import Shown
 from tenants.errors import Conflict, Invalid
 from tools import calls
+from tools.kinds import kind_named
 from tools.models import Tool
 from tools.offers import offers_of
 from tools.protocol import Call, Context, Outcome
@@ -32,7 +33,7 @@ def try_function(actor: Actor, tool: Tool, name: str, arguments: Any, *, approve
     actor.require(Tool.WRITE, tool.space_id)
     spaces = actor.spaces.lineage(tool.space_id)
     chain = chain_for(actor.tenant_id, spaces, tool.filters.values_list("id", flat=True))
-    offer = offers_of([tool], lambda _tool: chain).get(name)
+    offer = offers_of([(tool, kind_named(tool.kind), chain)]).get(name)
     if not (offer and offer.kind.outside):
         raise Invalid.field("function", _("This tool has no such function to try."))
     hits: list[Hit] = []

@@ -42,6 +42,7 @@ class AgentAdmin(_Answering):
         (None, {"fields": ("name", "slug", "space", "model", "instructions", "enabled")}),
         (_("Answers"), {"fields": ("temperature", "max_output_tokens")}),
         (_("Tools"), {"fields": ("tools",)}),
+        (_("Knowledge"), {"fields": ("answer_mode", "uses_library", "collections", "scope")}),
         (_("Direct use"), {"fields": ("teams",)}),
     )
     list_display = ("name", "model", "space", "team_names", "status")
@@ -88,6 +89,10 @@ class ExperienceAdmin(_Answering):
         (None, {"fields": ("name", "slug", "space", "description", "teams", "enabled")}),
         (_("Answers"), {"fields": ("agent", "system_prompt", "starters")}),
         (_("Tools and filters"), {"fields": ("tools", "people_add_tools", "filters")}),
+        (
+            _("Knowledge"),
+            {"fields": ("collections", "optional_collections", "documents", "uploads")},
+        ),
     )
     list_display = ("name", "agent", "space", "team_names", "status")
     list_filter = ("enabled", "agent", "space")

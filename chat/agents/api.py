@@ -1,14 +1,9 @@
 """REST for agents, experiences, the default agent, and what a person may open."""
 
-import threading
-from collections.abc import Callable
 from datetime import datetime
-from functools import partial
 from uuid import UUID
 
-from cachetools import LRUCache, cached
 from django.urls import path
-from django.utils.translation import get_language
 from drf_spectacular.utils import extend_schema
 from pydantic import Field
 from rest_framework.decorators import action
@@ -16,19 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat.agents import readiness
-from chat.agents.equipment import tools_of
 from chat.agents.models import Agent, Assistant, Experience
 from chat.agents.plans import (
     Answerer,
-    Plan,
     Route,
+    Way,
     plan_for,
-    plan_of,
-    rights_of,
     usable_experiences,
 )
 from chat.agents.services import assistant_of, set_default_agent
 from chat.limits import MAX_MESSAGE_CHARACTERS
+from knowledge.scopes import reach_of
 from tenants.actor import Actor
 from tenants.api.bodies import Body, Shown
 from tenants.api.serializers import GrantedSerializer
@@ -48,6 +41,10 @@ class AgentSerializer(GrantedSerializer):
             "temperature",
             "max_output_tokens",
             "tools",
+            "answer_mode",
+            "uses_library",
+            "collections",
+            "scope",
             "enabled",
         )
         public_fields = ("slug", "name", "enabled")
@@ -66,6 +63,10 @@ class ExperienceSerializer(GrantedSerializer):
             "tools",
             "people_add_tools",
             "filters",
+            "collections",
+            "optional_collections",
+            "documents",
+            "uploads",
             "enabled",
         )
         public_fields = ("slug", "name", "description", "starters", "enabled")
@@ -92,18 +93,38 @@ class Experiences(ConfigurationViewSet):
     serializer_class = ExperienceSerializer
 
 
+class ToolOption(Shown):
+    id: UUID
+    name: str
+    description: str
+
+
 class Availability(Shown):
     can_run: bool
     status: str = Field(description="`ready`, or a code for why not.")
     detail: str = ""
     answerer: Answerer | None = None
+    uploads: bool = False
+    can_pick_sources: bool = False
+    tools: list[ToolOption] = []
+    optional_tools: list[ToolOption] = []
 
 
-def availability(plan: Callable[[], Plan]) -> Availability:
+def availability(actor: Actor, route: Route) -> Availability:
     try:
-        return Availability(can_run=True, status="ready", answerer=plan().answerer)
+        plan = plan_for(actor, route)
     except KoinonError as error:
         return Availability(can_run=False, status=error.code, detail=error.detail)
+    pickable = reach_of(actor, plan.sources.offered, max_level=plan.target.privacy_level)
+    return Availability(
+        can_run=True,
+        status="ready",
+        answerer=plan.answerer,
+        uploads=plan.uploads,
+        can_pick_sources=bool(pickable),
+        tools=[ToolOption.model_validate(tool) for tool in plan.tools],
+        optional_tools=[ToolOption.model_validate(tool) for tool in plan.optional_tools],
+    )
 
 
 class ChatSettings(Availability):
@@ -137,7 +158,7 @@ class Settings(TenantView):
     def _show(self, assistant: Assistant) -> Response:
         return Response(
             ChatSettings(
-                **dict(availability(partial(plan_for, self.actor, Route()))),
+                **dict(availability(self.actor, Route())),
                 default_agent_id=assistant.default_agent_id,
                 revision=assistant.revision,
                 configured=assistant.default_agent_id is not None,
@@ -147,42 +168,22 @@ class Settings(TenantView):
         )
 
 
-class ToolOption(Shown):
-    id: UUID
-    name: str
-    description: str
-
-
 class ExperienceOption(Availability):
     id: UUID
     slug: str
     name: str
     description: str
     starters: list[str]
-    tools: list[ToolOption]
-    optional_tools: list[ToolOption]
-
-
-# Kept, since the page asks at every load.
-@cached(LRUCache(256), key=lambda actor: (rights_of(actor), get_language()), lock=threading.Lock())
-def _experience_options(actor: Actor) -> list[ExperienceOption]:
-    return [
-        _option(actor, experience)
-        for experience in usable_experiences(actor).filter(enabled=True).order_by("name")
-    ]
 
 
 def _option(actor: Actor, experience: Experience) -> ExperienceOption:
-    tools, optional = tools_of(actor, experience.agent, experience)
     return ExperienceOption(
-        **dict(availability(partial(plan_of, actor, experience.agent, experience))),
+        **dict(availability(actor, Route(Way.EXPERIENCE, experience.id))),
         id=experience.id,
         slug=experience.slug,
         name=experience.name,
         description=experience.description,
         starters=experience.starters,
-        tools=[ToolOption.model_validate(tool) for tool in tools],
-        optional_tools=[ToolOption.model_validate(tool) for tool in optional],
     )
 
 
@@ -202,11 +203,12 @@ class Options(TenantView):
     def get(self, request: Request) -> Response:
         """What the caller may open, and who would answer."""
         self.actor.require(Permission.CHAT_USE)
+        experiences = usable_experiences(self.actor).filter(enabled=True).order_by("name")
         return Response(
             ChatOptions(
                 permissions=sorted(self.actor.permissions()),
-                standard=availability(partial(plan_for, self.actor, Route())),
-                experiences=_experience_options(self.actor),
+                standard=availability(self.actor, Route()),
+                experiences=[_option(self.actor, experience) for experience in experiences],
             )
         )
 

@@ -1,17 +1,54 @@
 """The tools and filters that an agent has when it answers one person."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
+from django.utils.module_loading import import_string
+from django.utils.translation import gettext_lazy as _
 
 from chat.agents.models import Agent, Experience
+from chat.agents.scoping import Sources
 from filters.chains import Chain, chain_for
 from providers.models import Model
 from tenants.actor import Actor
-from tools.models import Tool
+from tools.kinds import kind_named
+from tools.models import Approval, Tool
 from tools.offers import Offer, offers_of
+from tools.protocol import Kind
+
+
+@dataclass(frozen=True)
+class Situation:
+    actor: Actor
+    agent: Agent
+    experience: Experience | None
+    sources: Sources
+    with_files: bool
+
+    @property
+    def has_sources(self) -> bool:
+        return bool(self.sources.reach or self.sources.documents or self.with_files)
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """A tool with no row and no grant: what it may read is bounded by the question's scope."""
+
+    kind: str
+    label: Any
+    path: str
+    offered: Callable[[Situation], bool]
+    timeout_seconds: int = 60
+
+
+BUILT_IN = [
+    BuiltIn("knowledge", _("Sources"), "tools.kinds.knowledge.Knowledge", lambda s: s.has_sources),
+    BuiltIn("help", _("Product help"), "chat.agents.help.Help", lambda s: True),
+]
 
 
 def tools_of(
@@ -23,25 +60,40 @@ def tools_of(
     own = Q(id__in=agent.tools.values("id"))
     if experience:
         own |= Q(id__in=experience.tools.values("id"))
-    usable = Tool.objects.of(actor.tenant_id).filter(Tool.granted(actor), enabled=True)
-    optional = usable.exclude(own).filter(privacy_level__lte=agent.model.privacy_level)
-    addable = experience and experience.people_add_tools
-    return list(usable.filter(own).order_by("slug")), list(
-        optional.order_by("slug")
-    ) if addable else []
+    tools = Tool.objects.of(actor.tenant_id).order_by("slug")
+    usable = tools.filter(Tool.granted(actor), enabled=True)
+    optional = []
+    if experience and experience.people_add_tools:
+        optional = list(usable.exclude(own).filter(privacy_level__lte=agent.model.privacy_level))
+    return list(usable.filter(own)), optional
 
 
-def equip(
-    actor: Actor, agent: Agent, experience: Experience | None, tools: Collection[Tool]
-) -> tuple[Chain, dict[str, Offer]]:
-    holders: list[Model | Experience] = [agent.model, *([experience] if experience else [])]
-    shared = frozenset(key for holder in holders for key in _filter_ids(holder))
+def equip(situation: Situation, tools: Sequence[Tool]) -> tuple[Chain, dict[str, Offer]]:
+    actor, experience = situation.actor, situation.experience
+    shared = _filter_ids(situation.agent.model).union(_filter_ids(experience) if experience else ())
 
     @cache
     def chain(attached: frozenset[UUID]) -> Chain:
         return chain_for(actor.tenant_id, actor.spaces.lineage(actor.space_id), attached)
 
-    return chain(shared), offers_of(tools, lambda tool: chain(shared | _filter_ids(tool)))
+    own = ((tool, kind_named(tool.kind), chain(shared | _filter_ids(tool))) for tool in tools)
+    built_in = ((tool, kind, chain(shared)) for tool, kind in _built_in(situation))
+    return chain(shared), offers_of([*built_in, *own])
+
+
+def _built_in(situation: Situation) -> Iterator[tuple[Tool, Kind]]:
+    for each in BUILT_IN:
+        if each.offered(situation):
+            tool = Tool(
+                tenant_id=situation.actor.tenant_id,
+                slug=each.kind,
+                kind=each.kind,
+                name=each.label,
+                privacy_level=0,
+                approval=Approval.NEVER,
+                timeout_seconds=each.timeout_seconds,
+            )
+            yield tool, import_string(each.path)()
 
 
 def _filter_ids(holder: Model | Experience | Tool) -> frozenset[UUID]:

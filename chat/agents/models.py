@@ -10,6 +10,8 @@ from guardian.models import GroupObjectPermissionBase
 
 from chat.agents.privacy import mismatch
 from filters.models import Filter
+from knowledge.models import Collection, Item, Kind
+from knowledge.scopes import Scope
 from providers.models import Model
 from tenants.actor import Actor
 from tenants.errors import Conflict, Invalid, KoinonError
@@ -20,6 +22,12 @@ MAX_INSTRUCTION_CHARACTERS = 100_000
 TOOLS_HELP = _(
     "The model chooses a tool by its description. People get only those that their teams may use."
 )
+
+
+class AnswerMode(models.TextChoices):
+    LIVE = "live", _("Live: nothing is presented as checked")
+    CITED = "cited", _("Cited: live prose, with each citation checked")
+    VERIFIED = "verified", _("Verified: only exact quotations and recorded values")
 
 
 class Agent(Granted):
@@ -47,6 +55,27 @@ class Agent(Granted):
     tools = models.ManyToManyField(
         Tool, blank=True, related_name="+", verbose_name=_("tools"), help_text=TOOLS_HELP
     )
+    answer_mode = models.CharField(_("answer mode"), choices=AnswerMode, default=AnswerMode.CITED)
+    uses_library = models.BooleanField(_("may read the Library"), default=True)
+    collections = models.ManyToManyField(
+        Collection,
+        blank=True,
+        related_name="+",
+        verbose_name=_("collections"),
+        help_text=_(
+            "It reads only these, though in standard chat people may pick others. With none, it "
+            "reads all that the person may. It never grants access."
+        ),
+    )
+    scope = models.JSONField(
+        _("scope"),
+        null=True,
+        blank=True,
+        help_text=_(
+            "A limit that holds everywhere: collection_ids and item_ids. An agent that has one "
+            "cannot be the default."
+        ),
+    )
     enabled = models.BooleanField(_("enabled"), default=True)
 
     class Meta(Granted.Meta):
@@ -61,14 +90,29 @@ class Agent(Granted):
         return self.model.problem()
 
     def privacy_problem(self) -> KoinonError | None:
-        return mismatch(self.model, self.tools.all())
+        return mismatch(self.model, self.tools.all(), self.collections.all())
+
+    def before_change(self, actor: Actor, previous: Self | None) -> None:
+        if self.scope is None or (previous and previous.scope == self.scope):
+            return
+        collections = Collection.objects.referable_by(actor)
+        items = Item.objects.referable_by(actor).filter(owner=None)
+        try:
+            scope = Scope.read(self.scope)
+            scope.collection_ids = [
+                collections.get_or_not_found(key).id for key in scope.collection_ids
+            ]
+            scope.item_ids = [items.get_or_not_found(key).id for key in scope.item_ids]
+        except KoinonError as error:
+            raise Invalid.field("scope", error.detail) from None
+        self.scope = scope.model_dump(mode="json")
 
     def after_change(self, actor: Actor, previous: Self | None) -> None:
         _refuse_mismatch(self, *Experience.objects.of(self.tenant_id).filter(agent=self))
 
     @property
     def can_be_default(self) -> bool:
-        return self.space_id == self.tenant_id
+        return self.space_id == self.tenant_id and self.scope is None
 
 
 class AgentGrant(GroupObjectPermissionBase):
@@ -103,6 +147,20 @@ class Experience(Granted):
     filters = models.ManyToManyField(
         Filter, blank=True, related_name="+", verbose_name=_("filters")
     )
+    collections = models.ManyToManyField(
+        Collection,
+        blank=True,
+        related_name="+",
+        verbose_name=_("collections"),
+        help_text=_("Read unless the person picks. With none here or below, the agent decides."),
+    )
+    optional_collections = models.ManyToManyField(
+        Collection, blank=True, related_name="+", verbose_name=_("collections that people may pick")
+    )
+    documents = models.ManyToManyField(
+        Item, blank=True, related_name="+", verbose_name=_("documents in every prompt")
+    )
+    uploads = models.BooleanField(_("people may attach files"), default=True)
     enabled = models.BooleanField(_("enabled"), default=True)
 
     class Meta(Granted.Meta):
@@ -116,10 +174,19 @@ class Experience(Granted):
         return self.agent.problem()
 
     def privacy_problem(self) -> KoinonError | None:
-        return mismatch(self.agent.model, self.tools.all())
+        homes = [item.collection for item in self.documents.all() if item.collection]
+        collections = [*self.collections.all(), *self.optional_collections.all(), *homes]
+        return mismatch(self.agent.model, self.tools.all(), collections)
 
     def after_change(self, actor: Actor, previous: Self | None) -> None:
+        if self.documents.exclude(kind=Kind.DOCUMENT, owner=None).exists():
+            raise Invalid.field("documents", _("Choose documents of the Library."))
         _refuse_mismatch(self)
+
+
+# With its last collection deleted, a limit would quietly become no limit.
+for _limit in (Agent.collections, Experience.collections, Experience.optional_collections):
+    _limit.through._meta.get_field("collection").remote_field.on_delete = models.RESTRICT  # type: ignore[attr-defined]
 
 
 def _refuse_mismatch(*rows: Agent | Experience) -> None:

@@ -2,26 +2,29 @@
 
 import hashlib
 import threading
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import TypeVar
+from typing import Self, TypeVar
 from uuid import UUID
 
 import orjson
 from cachetools import LRUCache, cached
 from django.utils.translation import gettext as _
 
-from chat.agents.equipment import equip, tools_of
-from chat.agents.models import Agent, Assistant, Experience
-from chat.agents.privacy import mismatch
+from chat.agents.equipment import Situation, equip, tools_of
+from chat.agents.models import Agent, AnswerMode, Assistant, Experience
+from chat.agents.scoping import Sources, sources_for
 from filters.chains import Chain
+from knowledge import private
+from knowledge.scopes import Scope
 from providers.target import Target
 from tenants.actor import Actor
 from tenants.api.bodies import Shown
 from tenants.errors import Conflict, NotFound
 from tenants.roles import Permission
 from tenants.rows import Granted, Rows
+from tools.models import Tool
 from tools.offers import Offer
 
 G = TypeVar("G", bound=Granted)
@@ -41,6 +44,13 @@ class Route:
     way: Way = Way.STANDARD
     key: UUID | str | None = None
     tool_ids: frozenset[UUID] = frozenset()  # those that the person wants added
+    with_files: bool = False
+    picks: tuple[str, ...] = ()  # the scopes that the person chose, as JSON
+
+    def narrowed(self, scope: object) -> Self:
+        if scope is None:
+            return self
+        return replace(self, picks=(*self.picks, Scope.model_validate(scope).model_dump_json()))
 
 
 class Answerer(Shown):
@@ -66,7 +76,13 @@ class Plan:
     answerer: Answerer
     filters: Chain
     offers: Mapping[str, Offer]
-    added_tools: Mapping[UUID, str]  # of those that the person asked for, by name
+    tools: Sequence[Tool]  # those that are on by default
+    optional_tools: Sequence[Tool]
+    sources: Sources
+    limits: list[dict[str, list[str]]]  # those of `sources`, as a run stores them
+    uploads: bool
+    cited: bool
+    verified: bool
     # Covers what an answer depends on. A run stops if it changes; names and keys are not in it.
     fingerprint: str
 
@@ -86,17 +102,21 @@ def plan_for(actor: Actor, route: Route) -> Plan:
     """
     actor.require(Permission.CHAT_USE)
     agents = Agent.objects.of(actor.tenant_id).select_related("model__provider")
+    experience = None
     match route.way:
         case Way.EXPERIENCE:
             experience = _usable(usable_experiences(actor), route.key)
-            return plan_of(actor, experience.agent, experience, route.tool_ids)
+            agent = experience.agent
         case Way.AGENT:
-            return plan_of(actor, _usable(agents.filter(Agent.granted(actor)), route.key))
+            agent = _usable(agents.filter(Agent.granted(actor)), route.key)
         case Way.TRIAL:
-            configured = agents.filter(actor.where_allowed(Agent.WRITE))
-            return plan_of(actor, _usable(configured, route.key))
+            agent = _usable(agents.filter(actor.where_allowed(Agent.WRITE)), route.key)
         case Way.STANDARD:
-            return plan_of(actor, _default(actor, agents, route.key))
+            agent = _default(actor, agents, route.key)
+    for row in filter(None, (experience, agent)):
+        if problem := row.problem() or row.privacy_problem():
+            raise problem
+    return _plan(actor, route, agent, experience)
 
 
 def usable_experiences(actor: Actor) -> Rows[Experience]:
@@ -104,24 +124,21 @@ def usable_experiences(actor: Actor) -> Rows[Experience]:
     return rows.select_related("agent__model__provider")
 
 
-def plan_of(
-    actor: Actor,
-    agent: Agent,
-    experience: Experience | None = None,
-    tool_ids: frozenset[UUID] = frozenset(),
-) -> Plan:
-    if problem := (experience or agent).problem():
-        raise problem
+def _plan(actor: Actor, route: Route, agent: Agent, experience: Experience | None) -> Plan:
     target = agent.model.target()
     tools, optional = tools_of(actor, agent, experience)
-    if problem := mismatch(agent.model, tools):
-        raise problem
-    added_tools = [tool for tool in optional if tool.id in tool_ids]
-    filters, offers = equip(actor, agent, experience, tools + added_tools)
+    picks = [Scope.model_validate_json(pick) for pick in route.picks]
+    sources = sources_for(actor, agent, experience, picks, standard=route.way == Way.STANDARD)
+    situation = Situation(actor, agent, experience, sources, route.with_files)
+    filters, offers = equip(situation, tools + [t for t in optional if t.id in route.tool_ids])
     added = experience.system_prompt if experience else ""
     instructions = "\n\n".join(filter(None, (agent.instructions.strip(), added.strip())))
-    depends_on: list[object] = [agent.id, target.model_id, target.fingerprint, instructions]
-    depends_on += [offer.depends_on for offer in offers.values()]
+    uploads = experience.uploads if experience else private.limits(actor.tenant_id).in_standard_chat
+    depends_on = [
+        (agent.id, target.model_id, target.fingerprint, instructions, agent.answer_mode),
+        [offer.depends_on for offer in offers.values() if not offer.is_built_in],
+        sources.depends_on,
+    ]
     return Plan(
         agent_id=agent.id,
         agent_revision=agent.revision,
@@ -140,7 +157,13 @@ def plan_of(
         ),
         filters=filters,
         offers=offers,
-        added_tools={tool.id: tool.name for tool in added_tools},
+        tools=tools,
+        optional_tools=optional,
+        sources=sources,
+        limits=[limit.model_dump(mode="json") for limit in sources.limits],
+        uploads=uploads and target.privacy_level >= private.PRIVACY_LEVEL,
+        cited=agent.answer_mode == AnswerMode.CITED and situation.has_sources,
+        verified=agent.answer_mode == AnswerMode.VERIFIED,
         fingerprint=hashlib.sha256(orjson.dumps(depends_on)).hexdigest(),
     )
 

@@ -1,28 +1,29 @@
 """Nothing reaches a model whose privacy level is below its own."""
 
 from collections.abc import Iterable
-from typing import Protocol
 
 from django.utils.translation import gettext as _
 
+from knowledge.models import Collection
+from knowledge.tree import Tree
 from providers.models import Model
 from tenants.errors import Conflict
+from tools.models import Tool
 
 
-class Private(Protocol):
-    @property
-    def privacy_level(self) -> int: ...
-
-
-def mismatch(model: Model, things: Iterable[Private]) -> Conflict | None:
-    for thing in things:
-        if thing.privacy_level > model.privacy_level:
+def mismatch(
+    model: Model, tools: Iterable[Tool], collections: Iterable[Collection] = ()
+) -> Conflict | None:
+    levels: list[tuple[object, int]] = [(tool, tool.privacy_level) for tool in tools]
+    if collections := list(collections):
+        tree = Tree.of(model.tenant_id)
+        levels += [(collection, tree.level(collection.id)) for collection in collections]
+    for thing, needed in levels:
+        if needed > model.privacy_level:
             detail = _(
                 "%(thing)s has privacy level %(needed)d, but the model %(model)s is trusted only "
                 "up to %(level)d. An operator must choose another model, or change a level."
             )
-            levels = {"needed": thing.privacy_level, "level": model.privacy_level}
-            return Conflict(
-                detail % {"thing": thing, "model": model, **levels}, code="PRIVACY_LEVEL"
-            )
+            names = {"thing": thing, "needed": needed, "model": model, "level": model.privacy_level}
+            return Conflict(detail % names, code="PRIVACY_LEVEL")
     return None

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from chat.sidebar.branches import leading_to
-from chat.threads import journal
 from chat.threads.events import Message
 from chat.threads.models import Thread
-from chat.threads.services import own_thread
+from chat.threads.services import bring_up_to_date, own_thread
 from tenants.actor import Actor
 from tenants.database import one_moment
 from tenants.errors import NotFound
@@ -40,6 +39,5 @@ def all_branches(actor: Actor, thread_id: object) -> Transcript:
 
 def _read(thread: Thread, rows: Iterable[object]) -> Transcript:
     messages = [Message.model_validate(row) for row in rows]
-    if messages and messages[-1].id == thread.latest_message_id:
-        journal.catch_up(thread, messages[-1])
+    bring_up_to_date(thread, messages)
     return Transcript(thread, messages)

@@ -18,6 +18,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("auth", "0012_alter_user_first_name_max_length"),
         ("filters", "0001_initial"),
+        ("knowledge", "0001_initial"),
         ("providers", "0001_initial"),
         ("tenants", "0001_initial"),
         ("tools", "0001_initial"),
@@ -82,7 +83,42 @@ class Migration(migrations.Migration):
                         verbose_name="longest answer, in tokens",
                     ),
                 ),
+                (
+                    "answer_mode",
+                    models.CharField(
+                        choices=[
+                            ("live", "Live: nothing is presented as checked"),
+                            ("cited", "Cited: live prose, with each citation checked"),
+                            ("verified", "Verified: only exact quotations and recorded values"),
+                        ],
+                        default="cited",
+                        verbose_name="answer mode",
+                    ),
+                ),
+                (
+                    "uses_library",
+                    models.BooleanField(default=True, verbose_name="may read the Library"),
+                ),
+                (
+                    "scope",
+                    models.JSONField(
+                        blank=True,
+                        help_text="A limit that holds everywhere: collection_ids and item_ids. An agent that has one cannot be the default.",
+                        null=True,
+                        verbose_name="scope",
+                    ),
+                ),
                 ("enabled", models.BooleanField(default=True, verbose_name="enabled")),
+                (
+                    "collections",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="It reads only these, though in standard chat people may pick others. With none, it reads all that the person may. It never grants access.",
+                        related_name="+",
+                        to="knowledge.collection",
+                        verbose_name="collections",
+                    ),
+                ),
                 (
                     "model",
                     models.ForeignKey(
@@ -325,6 +361,10 @@ class Migration(migrations.Migration):
                         verbose_name="people may add tools",
                     ),
                 ),
+                (
+                    "uploads",
+                    models.BooleanField(default=True, verbose_name="people may attach files"),
+                ),
                 ("enabled", models.BooleanField(default=True, verbose_name="enabled")),
                 (
                     "agent",
@@ -336,9 +376,37 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "collections",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Read unless the person picks. With none here or below, the agent decides.",
+                        related_name="+",
+                        to="knowledge.collection",
+                        verbose_name="collections",
+                    ),
+                ),
+                (
+                    "documents",
+                    models.ManyToManyField(
+                        blank=True,
+                        related_name="+",
+                        to="knowledge.item",
+                        verbose_name="documents in every prompt",
+                    ),
+                ),
+                (
                     "filters",
                     models.ManyToManyField(
                         blank=True, related_name="+", to="filters.filter", verbose_name="filters"
+                    ),
+                ),
+                (
+                    "optional_collections",
+                    models.ManyToManyField(
+                        blank=True,
+                        related_name="+",
+                        to="knowledge.collection",
+                        verbose_name="collections that people may pick",
                     ),
                 ),
                 (
@@ -583,6 +651,13 @@ class Migration(migrations.Migration):
                         base_field=models.UUIDField(), default=list, size=None
                     ),
                 ),
+                (
+                    "file_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                ("scope", models.JSONField(null=True)),
                 ("question_id", models.UUIDField()),
                 ("message_id", models.UUIDField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -597,9 +672,17 @@ class Migration(migrations.Migration):
                 ("experience_revision", models.PositiveIntegerField(null=True)),
                 ("model_id", models.UUIDField()),
                 ("fingerprint", models.CharField()),
+                ("question_scope", models.JSONField(null=True)),
+                ("limits", models.JSONField(default=list)),
                 ("privacy_level", models.PositiveSmallIntegerField(default=0)),
                 (
                     "item_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "source_tool_ids",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.UUIDField(), default=list, size=None
                     ),
@@ -641,6 +724,7 @@ class Migration(migrations.Migration):
                 ("state", models.CharField()),
                 ("signature", models.CharField()),
                 ("sent", models.BooleanField(default=False)),
+                ("final", models.JSONField(null=True)),
                 (
                     "run",
                     models.ForeignKey(
@@ -683,6 +767,13 @@ class Migration(migrations.Migration):
                         base_field=models.UUIDField(), default=list, size=None
                     ),
                 ),
+                (
+                    "file_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                ("scope", models.JSONField(null=True)),
                 ("title", models.CharField(blank=True, max_length=200)),
                 ("archived", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -833,6 +924,7 @@ class Migration(migrations.Migration):
                 ("state", models.CharField(null=True)),
                 ("error", models.JSONField(null=True)),
                 ("answerer", models.JSONField(null=True)),
+                ("language", models.CharField(null=True)),
                 (
                     "tenant",
                     models.ForeignKey(

@@ -10,13 +10,16 @@ from django.utils.translation import gettext as _
 
 from chat.agents.models import Agent, Experience
 from chat.agents.plans import Plan, plan_for
+from chat.agents.scoping import readable
 from chat.runs import leases, states
-from chat.runs.models import Run
+from chat.runs.models import Run, Step
 from chat.runs.output import Output
+from chat.runs.sources import within_plan
+from chat.threads import journal
 from chat.threads.events import State
 from chat.threads.journal import Fence
 from chat.threads.models import Thread
-from filters.chains import Hit, log_hits
+from filters.chains import Blocked, Hit, Stage, log_hits
 from providers.usage import Caller
 from tenants.actor import Actor, for_member
 from tenants.database import in_database
@@ -48,6 +51,11 @@ def standing(run: Run) -> tuple[Actor, Plan]:
         raise Withdrawn(detail, code="ACCESS_REVOKED") from None
     if plan.fingerprint != run.fingerprint:
         raise changed
+    if run.item_ids and (lost := set(run.item_ids) - within_plan(actor, plan, run.item_ids)):
+        if lost <= readable(actor, lost).keys():
+            raise changed
+        detail = _("You no longer have access to a source that this answer had read.")
+        raise Withdrawn(detail, code="ACCESS_REVOKED")
     return actor, plan
 
 
@@ -74,6 +82,16 @@ class Attempt:
     def caller(self, purpose: str) -> Caller:
         run = self.run
         return Caller(run.tenant_id, run.member_id, run.token_id, run.id, run.agent_id, purpose)
+
+    def screened(self, text: str) -> str:
+        """For words that reach an answer without streaming through the output filters."""
+        try:
+            text, hits = self.plan.filters.text(Stage.OUTPUT, text)
+        except Blocked as blocked:
+            self.hits += blocked.hits
+            raise
+        self.hits += hits
+        return text
 
     def say_once(self, code: str, text: str) -> None:
         if code not in self._said:
@@ -124,6 +142,15 @@ class Attempt:
         self.storing = storing = asyncio.create_task(store())  # type: ignore[assignment]
         # Being stopped does not stop the thread, so the next writer must still wait for it.
         return await asyncio.shield(storing)
+
+    async def commit_steps(self, steps: list[Step]) -> None:
+        def write(thread: Thread, changes: list[str], parts: int) -> None:
+            for step in steps:
+                step.parts = parts
+            Step.objects.of(thread.tenant_id).bulk_create(steps)
+            journal.append(thread, changes)
+
+        await self.commit(write)
 
     async def release(self, state: State, error: KoinonError | None = None) -> None:
         """End or requeue the run. If that fails, its lease runs out and the sweeper steps in."""

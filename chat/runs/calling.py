@@ -38,8 +38,10 @@ class Calling:
         if step.row.state == CallState.SENT:
             await self._end(step, calls.outcome_unknown())
             return
+        if not (offer := self._attempt.plan.offers.get(step.part.name)):
+            await self._end(step, calls.unknown_tool())
+            return
         async with self._slots:
-            offer = self._attempt.plan.offers[step.part.name]
             call = Call(
                 id=step.row.id,
                 tool=offer.tool,
@@ -74,7 +76,8 @@ class Calling:
         return any(offer.tool.kind == "present" for offer in self._attempt.plan.offers.values())
 
     def _context(self) -> Context:
-        run, target = self._run, self._attempt.plan.target
+        run, plan = self._run, self._attempt.plan
+        target, offers = plan.target, plan.offers.values()
         run_ids = [run.id, *(earlier.id for earlier in self._progress.history.runs)]
         return Context(
             actor=self._attempt.actor,
@@ -83,7 +86,11 @@ class Calling:
             privacy_level=self._privacy_level,
             model_privacy_level=target.privacy_level,
             model_tokens=target.context_tokens,
+            verified=plan.verified,
             run_ids=run_ids,
+            reach=plan.sources.reach,
+            file_ids=run.file_ids,
+            tool_names=sorted({offer.tool.name for offer in offers if not offer.is_built_in}),
         )
 
     def _repeats(self, row: Step) -> bool:
@@ -96,9 +103,13 @@ class Calling:
     async def _end(self, step: CallStep, outcome: Outcome, privacy_level: int = 0) -> None:
         run = self._run
         step.end(outcome)
+        self._progress.findings += outcome.findings
+        # Before the commit, whose check of access must cover what was just read.
+        wider = run.has_read(privacy_level, outcome.findings)
 
         def keep_evidence() -> None:
-            run.has_read(privacy_level, outcome.findings)
+            if wider:
+                run.save_footprint()
             evidence.record(
                 outcome.findings,
                 tenant_id=run.tenant_id,

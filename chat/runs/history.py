@@ -1,6 +1,8 @@
 """The branch that leads to a question, as turns for a model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeGuard
 from uuid import UUID
 
 from django.db.models import Prefetch
@@ -8,10 +10,13 @@ from pydantic import TypeAdapter
 
 from chat.agents.plans import Plan
 from chat.runs.models import Run, Step
-from chat.threads.parts import PARTS, Part, text_of
-from providers.conversation import Question, Reply, Turn, estimate_turn
+from chat.runs.sources import barred_from
+from chat.threads.parts import PARTS, FilePart, Part, text_of
+from knowledge import private
+from providers.conversation import Question, Reply, ToolResult, Turn, estimate_turn
 from tenants.actor import Actor
 from tenants.database import query
+from tools.kinds.knowledge import READ_ATTACHMENT
 
 TURN = TypeAdapter[Turn](Turn)
 
@@ -29,6 +34,7 @@ WITH RECURSIVE branch AS (
 )
 SELECT parent_id, role, run_id, parts::text FROM branch ORDER BY seq
 """
+MOST_IMAGES = 20  # the latest
 BYTES_PER_TOKEN = 3  # as `estimate_tokens` counts
 
 
@@ -37,8 +43,15 @@ class Exchange:
     """A question, with what followed it."""
 
     parts: list[Part]
-    turns: list[Turn]
+    question: Question
+    after: list[Turn] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
+
+    def turns(self, more: Sequence[Turn] = ()) -> list[Turn]:
+        """What Koinon read for the model stands in front of the question."""
+        after = [*self.after, *more]
+        read = [Question(text=turn.content) for turn in after if is_preparation(turn)]
+        return [*read, self.question, *(turn for turn in after if not is_preparation(turn))]
 
 
 @dataclass
@@ -48,12 +61,13 @@ class History:
     run_ids: set[UUID]  # of the whole branch, as far as it was read
     too_long: bool
     withheld: bool
+    image_ids: list[UUID] = field(default_factory=list)
 
     def fit(self, tokens: int) -> None:
-        """Leave out the oldest exchanges, whole, until the rest takes no more than this."""
-        room = tokens - sum(map(estimate_turn, self.current.turns))
+        """Leave out the oldest exchanges, whole, until the earlier ones take no more than this."""
+        room = tokens
         for kept, exchange in enumerate(reversed(self.earlier)):
-            room -= sum(map(estimate_turn, exchange.turns))
+            room -= sum(map(estimate_turn, exchange.turns()))
             if room < 0:
                 self.keep(kept)
                 return
@@ -63,8 +77,8 @@ class History:
         self.too_long = True
 
     @property
-    def turns(self) -> list[Turn]:
-        return [turn for exchange in (*self.earlier, self.current) for turn in exchange.turns]
+    def earlier_turns(self) -> list[Turn]:
+        return [turn for exchange in self.earlier for turn in exchange.turns()]
 
     @property
     def runs(self) -> list[Run]:
@@ -84,23 +98,42 @@ def history_of(run: Run, actor: Actor, plan: Plan) -> History:
     for _, role, run_id, stored in rows:
         parts = PARTS.validate_json(stored)
         if role == "user":
-            exchanges.append(Exchange(parts, [Question(text=text_of(parts))]))
+            exchanges.append(Exchange(parts, Question(text=text_of(parts))))
         elif earlier_run := runs.get(run_id):
-            exchanges[-1].turns += _reply(list(earlier_run.steps.all()), parts)
+            exchanges[-1].after += _reply(list(earlier_run.steps.all()), parts)
             exchanges[-1].runs.append(earlier_run)
         else:
-            exchanges[-1].turns.append(Reply(text=text_of(parts)))
+            exchanges[-1].after.append(Reply(text=text_of(parts)))
 
-    barred = {each.id for each in runs.values() if each.privacy_level > plan.target.privacy_level}
+    barred = barred_from(actor, plan, runs.values()) if runs else set()
     *earlier, current = exchanges
     allowed = [e for e in earlier if not any(each.id in barred for each in e.runs)]
     if any(each.id in barred for each in current.runs):
-        current.turns, current.runs = current.turns[:1], []
-    return History(allowed, current, run_ids, rows[0][0] is not None, withheld=bool(barred))
+        current.after, current.runs = [], []
+    history = History(allowed, current, run_ids, rows[0][0] is not None, withheld=bool(barred))
+    target = plan.target
+    if run.file_ids and target.takes_images and target.privacy_level >= private.PRIVACY_LEVEL:
+        _add_images(history, run, actor)
+    return history
+
+
+def _add_images(history: History, run: Run, actor: Actor) -> None:
+    for exchange in (history.current, *reversed(history.earlier)):
+        ids = [p.file_id for p in exchange.parts if isinstance(p, FilePart) and p.kind == "image"]
+        if ids and len(history.image_ids) < MOST_IMAGES:
+            for item in private.files_of(actor, run.thread_id, ids):
+                exchange.question.images.append(private.image_of(item))
+                history.image_ids.append(item.id)
+
+
+def is_preparation(turn: Turn) -> TypeGuard[ToolResult]:
+    return isinstance(turn, ToolResult) and not turn.call_id
 
 
 def _reply(steps: list[Step], parts: list[Part]) -> list[Turn]:
     """Its finished steps, then whatever it had written when it was stopped."""
     turns = [TURN.validate_json(step.turn) for step in steps if step.turn]
+    # What was retrieved or pinned for it is retrieved or pinned afresh for each question.
+    turns = [turn for turn in turns if not is_preparation(turn) or turn.name == READ_ATTACHMENT]
     unfinished = text_of(parts[max((step.parts for step in steps), default=0) :])
     return [*turns, Reply(text=unfinished)] if unfinished else turns

@@ -10,9 +10,11 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from audit.findings import Finding
+from audit.findings import Finding, ToolReply
+from chat.agents.plans import Route
 from chat.threads.events import ACTIVE, State
 from chat.threads.models import Routed, Thread, owned_by
+from knowledge.private import PRIVACY_LEVEL
 from tenants.actor import Actor
 from tenants.rows import TenantRow
 
@@ -39,9 +41,13 @@ class Run(TenantRow, Routed):
     model_id = models.UUIDField()
     fingerprint = models.CharField()
 
-    # The highest level, and the documents and datasets, of all that its model has read.
+    question_scope = models.JSONField(null=True)
+    limits = models.JSONField(default=list)  # every scope that bounded it
+
+    # Its footprint: the highest level, and the sources, of all that its model has read.
     privacy_level = models.PositiveSmallIntegerField(default=0)
     item_ids = ArrayField(models.UUIDField(), default=list)
+    source_tool_ids = ArrayField(models.UUIDField(), default=list)
 
     opening_parts = models.PositiveIntegerField(default=0)  # status lines that it started with
     state = models.CharField(default=State.QUEUED.value)
@@ -74,20 +80,38 @@ class Run(TenantRow, Routed):
     def visible(cls, actor: Actor) -> Q:
         return owned_by(actor, "thread__")
 
-    def has_read(self, privacy_level: int, findings: Sequence[Finding]) -> None:
-        levels = [privacy_level, *(finding.privacy_level for finding in findings)]
-        self._widen(levels, [item for finding in findings for item in finding.item_ids])
+    @property
+    def route(self) -> Route:
+        return super().route.narrowed(self.question_scope)
 
-    def inherit(self, earlier: "Sequence[Run]") -> None:
+    def has_read(self, privacy_level: int, findings: Sequence[Finding]) -> bool:
+        """Whether that widened its footprint, which `save_footprint` then stores."""
+        return self._widen(
+            [privacy_level, *(finding.privacy_level for finding in findings)],
+            [item for finding in findings for item in finding.item_ids],
+            [finding.tool_id for finding in findings if isinstance(finding, ToolReply)],
+        )
+
+    def has_read_files(self, file_ids: list[UUID]) -> bool:
+        return bool(file_ids) and self._widen([PRIVACY_LEVEL], file_ids, [])
+
+    def inherit(self, earlier: "Sequence[Run]") -> bool:
         """A reply can repeat anything in its history."""
-        levels = [run.privacy_level for run in earlier]
-        self._widen(levels, [item for run in earlier for item in run.item_ids])
+        return self._widen(
+            [run.privacy_level for run in earlier],
+            [item for run in earlier for item in run.item_ids],
+            [tool for run in earlier for tool in run.source_tool_ids],
+        )
 
-    def _widen(self, levels: list[int], item_ids: list[UUID]) -> None:
-        level, items = max([self.privacy_level, *levels]), {*self.item_ids, *item_ids}
-        if (level, len(items)) != (self.privacy_level, len(self.item_ids)):
-            self.privacy_level, self.item_ids = level, sorted(items)
-            self.save(update_fields=["privacy_level", "item_ids"])
+    def save_footprint(self) -> None:
+        self.save(update_fields=["privacy_level", "item_ids", "source_tool_ids"])
+
+    def _widen(self, levels: list[int], item_ids: list[UUID], tool_ids: list[UUID]) -> bool:
+        before = self.privacy_level, self.item_ids, self.source_tool_ids
+        self.privacy_level = max([self.privacy_level, *levels])
+        self.item_ids = sorted({*self.item_ids, *item_ids})
+        self.source_tool_ids = sorted({*self.source_tool_ids, *tool_ids})
+        return before != (self.privacy_level, self.item_ids, self.source_tool_ids)
 
 
 class CallState(StrEnum):
@@ -110,10 +134,11 @@ class Step(TenantRow):
 
     # A tool step.
     part = models.PositiveIntegerField(null=True)
-    provider_call_id = models.CharField()
+    provider_call_id = models.CharField()  # empty if Koinon made the call, before any model step
     state = models.CharField()
     signature = models.CharField()
     sent = models.BooleanField(default=False)
+    final = models.JSONField(null=True)  # a `tools.protocol.Final`
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["run", "index"], name="step_order"),)

@@ -1,25 +1,31 @@
-"""Where a run stands: its branch and its finished steps, read afresh by each attempt."""
+"""Where a run stands: its branch, its finished steps and its evidence, read by each attempt."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
+from audit.evidence import findings_of
+from audit.findings import Finding
 from chat.agents.plans import Plan
 from chat.runs.history import TURN, History, history_of
 from chat.runs.models import Run, Step
 from chat.runs.steps import CallStep
 from chat.threads.models import Message
-from chat.threads.parts import PARTS, Part
+from chat.threads.parts import PARTS, CitationPart, Part
 from chat.threads.services import personal_instructions
 from providers.conversation import Turn
 from tenants.actor import Actor
+from tools.protocol import Final
 
 
 @dataclass
 class Progress:
     history: History
     personal_instructions: str
+    parts_shown: int
     steps: list[Step] = field(default_factory=list)
     calls: list[CallStep] = field(default_factory=list)
-    parts_shown: int = 0
+    findings: list[Finding] = field(default_factory=list)  # all that a reference may resolve to
+    citations: int = 0
 
     @property
     def turns(self) -> list[Turn]:
@@ -29,18 +35,38 @@ class Progress:
     def open_calls(self) -> list[CallStep]:
         return [call for call in self.calls if call.is_open]
 
+    @property
+    def final(self) -> Final | None:
+        """The answer that one of the latest calls gave in the model's place."""
+        latest = takewhile(lambda step: step.part is not None, reversed(self.steps))
+        return next((Final(**step.final) for step in latest if step.final), None)
+
+    def add_step(self, run: Run, turn: Turn) -> Step:
+        step = Step(tenant_id=run.tenant_id, run=run, index=len(self.steps))
+        step.turn = turn.model_dump_json()
+        self.steps.append(step)
+        return step
+
     def parts_kept(self, run: Run) -> int:
         return max([run.opening_parts, *(step.parts for step in self.steps)])
 
     def reload(self, run: Run, parts: list[Part]) -> None:
         self.steps = list(Step.objects.of(run.tenant_id).filter(run=run).order_by("index"))
         self.calls, self.parts_shown = CallStep.all_in(self.steps, parts), len(parts)
+        kept = parts[: self.parts_kept(run)]
+        self.citations = max((p.number for p in kept if isinstance(p, CitationPart)), default=0)
 
 
 def progress_of(run: Run, actor: Actor, plan: Plan) -> Progress:
-    progress = Progress(history_of(run, actor, plan), personal_instructions(run.thread_id))
-    progress.parts_shown = run.opening_parts
+    history = history_of(run, actor, plan)
+    progress = Progress(history, personal_instructions(run.thread_id), run.opening_parts)
+    if run.inherit(history.runs) | run.has_read_files(history.image_ids):
+        run.save_footprint()
+    with_sources = [earlier.id for earlier in history.runs if earlier.item_ids]
     if run.attempt > 1:
         reply = Message.objects.of(run.tenant_id).get(id=run.message_id)
         progress.reload(run, PARTS.validate_python(reply.parts))
+        with_sources.append(run.id)
+    if with_sources:
+        progress.findings = findings_of(run.tenant_id, with_sources)
     return progress

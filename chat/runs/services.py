@@ -11,11 +11,13 @@ from pydantic import Field
 from chat.agents.plans import Route, Way, plan_for
 from chat.runs import states
 from chat.runs.models import Run
+from chat.runs.sources import checked_pick
 from chat.runs.submitting import Question, set_route, submit
 from chat.threads.events import ACTIVE, State
 from chat.threads.models import Folder, Thread
 from chat.threads.services import own_thread
 from filters.chains import Blocked, log_hits
+from knowledge.scopes import Scope
 from tenants.actor import Actor
 from tenants.api.bodies import Body
 from tenants.errors import Conflict, Invalid, KoinonError
@@ -27,6 +29,7 @@ class NewThread(Body):
     agent_id: str | None = None
     trial: bool = Field(False, description="Try an agent that you configure, without a grant.")
     folder_id: UUID | None = None
+    scope: Scope | None = Field(None, description="Left out, all that is on offer.")
     question: Question | None = None
 
     @property
@@ -48,6 +51,8 @@ def start_thread(actor: Actor, request: NewThread) -> tuple[Thread, Run | None]:
         if request.folder_id:
             folders = Folder.objects.visible_to(actor).filter(space_id=actor.space_id)
             thread.folder = folders.get_or_not_found(request.folder_id)
+        if request.scope is not None:
+            thread.scope = checked_pick(actor, route, request.scope)
         if route.way != Way.STANDARD:
             set_route(thread, route.way, plan_for(actor, route))
         return thread

@@ -1,11 +1,88 @@
-"""Who may read what lies behind a reply."""
+"""Who may read what lies behind a reply: its owner now, a later question, or a colleague."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+import orjson
+from django.utils.translation import gettext as _
 
 from audit.models import Evidence
+from chat.agents.plans import Plan, Route, plan_for
+from chat.agents.scoping import readable
 from chat.runs.models import Run
+from knowledge.scopes import Scope, ScopeDenied, check_within, reach_of
 from tenants.actor import Actor
+from tenants.errors import Conflict, NotFound
+from tools.calls import too_private
+from tools.models import Tool
 
 
 def evidence_of(actor: Actor, run: Run, evidence_id: object) -> Evidence:
     """Of this run or, since a reply can refer back, of another in its thread."""
     rows = Evidence.objects.visible_to(actor).filter(thread_id=run.thread_id)
-    return rows.get_or_not_found(evidence_id)
+    row = rows.get_or_not_found(evidence_id)
+    if set(row.item_ids) - readable(actor.acting_in(run.space_id), row.item_ids).keys():
+        raise NotFound
+    return row
+
+
+def checked_pick(actor: Actor, route: Route, asked: Scope) -> dict[str, list[str]]:
+    """The scope as it is stored, if it lies within what the route offers."""
+    plan = plan_for(actor, route)
+    limits = [*plan.sources.offered, *map(Scope.model_validate_json, route.picks)]
+    scope = check_within(actor, asked, reach_of(actor, limits))
+    try:
+        check_within(actor, asked, reach_of(actor, limits, max_level=plan.target.privacy_level))
+    except ScopeDenied:
+        raise Conflict(too_private(_("A chosen source")).detail, code="PRIVACY_LEVEL") from None
+    return scope.model_dump(mode="json")
+
+
+def within_plan(actor: Actor, plan: Plan, item_ids: Collection[UUID]) -> set[UUID]:
+    """Those of these items that the plan's model may be sent now."""
+    reach, singles = plan.sources.reach, {*plan.sources.reach.item_ids, *plan.sources.documents}
+    return {
+        id
+        for id, place in readable(actor, item_ids).items()
+        if place.privacy_level <= plan.target.privacy_level
+        and (
+            place.collection_id is None
+            or place.collection_id in reach.collection_ids
+            or id in singles
+        )
+    }
+
+
+def barred_from(actor: Actor, plan: Plan, earlier: Collection[Run]) -> set[UUID]:
+    """The earlier runs that could read more than this question may, or read what it may not."""
+    allowed = within_plan(actor, plan, {id for run in earlier for id in run.item_ids})
+    covered = {orjson.dumps(plan.limits): True}
+
+    def is_covered(run: Run) -> bool:
+        # By today's rights: losing a collection that a turn never read does not cost that turn.
+        if (key := orjson.dumps(run.limits, option=orjson.OPT_SORT_KEYS)) not in covered:
+            limits = [Scope.model_validate(limit) for limit in run.limits]
+            reach = reach_of(actor, limits, max_level=plan.target.privacy_level)
+            covered[key] = plan.sources.reach.covers(reach)
+        return covered[key]
+
+    return {
+        run.id
+        for run in earlier
+        if run.privacy_level > plan.target.privacy_level
+        or not allowed.issuperset(run.item_ids)
+        or not is_covered(run)
+    }
+
+
+def hidden_from(reader: Actor, run_ids: Collection[UUID]) -> set[UUID]:
+    """Those of a colleague's runs that drew on a document, dataset or tool that the reader lacks."""
+    if not (runs := list(Run.objects.of(reader.tenant_id).filter(id__in=run_ids))):
+        return set()
+    reader = reader.acting_in(runs[0].space_id)
+    items = readable(reader, {id for run in runs for id in run.item_ids}).keys()
+    tools: set[UUID] = set()
+    if used := {id for run in runs for id in run.source_tool_ids}:
+        granted = Tool.objects.of(reader.tenant_id).filter(Tool.granted(reader), id__in=used)
+        tools = set(granted.values_list("id", flat=True))
+    return {run.id for run in runs if set(run.item_ids) - items or set(run.source_tool_ids) - tools}

@@ -1,21 +1,26 @@
 """A model step: builds the prompt, and streams the reply into the run's output."""
 
+from collections.abc import Awaitable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 
+from audit.references import Checked
+from chat.agents import help
+from chat.runs import citing, verifying
 from chat.runs.attempt import Attempt
 from chat.runs.output import Sieve
 from chat.runs.progress import Progress
-from chat.threads.parts import Part, ToolCallPart
+from chat.threads.parts import Part, TextPart, ToolCallPart
 from filters.chains import Screen, Stage
 from providers import gateway
-from providers.conversation import Prompt, Reply, estimate_prompt
-from providers.errors import ContextTooLong
+from providers.conversation import Function, Prompt, Reply, estimate_prompt
+from providers.errors import ContextTooLong, Rejected
 from tenants.errors import KoinonError
 from tenants.text import storable
 from tools.offers import Offer
+from tools.protocol import Final
 
 ROOM_FOR_ANSWER_TOKENS = 4096  # unless the agent says how long its answers may be
 
@@ -30,11 +35,25 @@ class Speech:
         self.text, self.reasoning = self._output.text, self._output.reasoning
         # The part of each call whose arguments are shown as they come.
         self.call_parts: dict[int, int] = {}
+        if attempt.plan.verified:
+            self.text = self.reasoning = lambda piece: None
 
     async def make(self) -> Reply:
+        return await self._speak(self._generate())
+
+    async def repeat(self, final: Final) -> Reply:
+        """An answer that a call gave takes the same way as the model's own words."""
+
+        async def whole() -> Reply:
+            self.text(final.text)
+            return Reply(text=final.text)
+
+        return await self._speak(whole())
+
+    async def _speak(self, speaking: Awaitable[Reply]) -> Reply:
         self._output.sieves_for = self._sieves_for
         try:
-            reply = await self._generate()
+            reply = await speaking
             self._output.close()
         finally:
             self._output.break_off()
@@ -46,6 +65,8 @@ class Speech:
     def arguments(self, index: int, name: str, piece: str) -> None:
         offer = self._attempt.plan.offers.get(name)
         if not offer or not offer.kind.shows_progress or offer.filters.sees(Stage.ARGUMENTS):
+            return
+        if self._attempt.plan.verified:
             return
         if index not in self.call_parts:
             self.call_parts[index] = self._output.add(call_part("", name, offer))
@@ -61,11 +82,10 @@ class Speech:
     async def _generate(self) -> Reply:
         attempt, history = self._attempt, self._progress.history
         plan, window = attempt.plan, attempt.plan.target.context_tokens
-        instructions = plan.instructions, self._progress.personal_instructions, _today(attempt)
         prompt = Prompt(
-            instructions="\n\n".join(filter(None, instructions)),
-            turns=(own_turns := self._progress.turns),
-            functions=[offer.for_model for offer in plan.offers.values()],
+            instructions=self._instructions(),
+            turns=(own_turns := history.current.turns(self._progress.turns)),
+            functions=self._functions(),
             privacy_level=attempt.run.privacy_level,
             temperature=plan.temperature,
             max_output_tokens=plan.max_output_tokens,
@@ -76,7 +96,7 @@ class Speech:
             if history.too_long:
                 text = _("Earlier messages were left out, because the model can read only so much.")
                 attempt.say_once("HISTORY_LEFT_OUT", text)
-            prompt.turns = [*history.turns, *own_turns]
+            prompt.turns = [*history.earlier_turns, *own_turns]
             self._first_part = self._output.parts
             try:
                 return await gateway.generate(plan.target, prompt, self, attempt.caller("chat"))
@@ -85,22 +105,55 @@ class Speech:
                 if not history.earlier:
                     raise
                 history.keep(len(history.earlier) // 2)
+            except Rejected:
+                # Help must not cost the answer of an unproved model that takes no tools.
+                if [function.name for function in prompt.functions] != [help.NAME]:
+                    raise
+                prompt.functions = []
+
+    def _instructions(self) -> str:
+        plan, progress, mode = self._attempt.plan, self._progress, ""
+        if plan.verified:
+            mode = verifying.INSTRUCTIONS
+        elif plan.cited and any(finding.has_facts for finding in progress.findings):
+            mode = citing.INSTRUCTIONS
+        each = plan.instructions, progress.personal_instructions, _today(self._attempt), mode
+        return "\n\n".join(filter(None, each))
+
+    def _functions(self) -> list[Function]:
+        wants_help = help.may_be_asked(self._progress.history.current.question.text)
+        return [
+            offer.for_model
+            for offer in self._attempt.plan.offers.values()
+            if not offer.function.internal and (wants_help or offer.name != help.NAME)
+        ]
 
     def _sieves_for(self, part: Part) -> list[Sieve]:
-        filters = self._attempt.plan.filters
-        if not filters.sees(Stage.OUTPUT):
-            return []
-        self._screens.append(screen := filters.stream(Stage.OUTPUT))
-        return [screen]
+        plan = self._attempt.plan
+        sieves: list[Sieve] = []
+        if plan.filters.sees(Stage.OUTPUT):
+            self._screens.append(screen := plan.filters.stream(Stage.OUTPUT))
+            sieves.append(screen)
+        if plan.cited and isinstance(part, TextPart):
+            sieves.append(
+                citing.Citing(self._progress.findings, self._cite, self._attempt.screened)
+            )
+        return sieves
+
+    def _cite(self, checked: Checked | None) -> int:
+        self._progress.citations += 1
+        self._output.add_beside(citing.citation(self._progress.citations, checked))
+        return self._progress.citations
 
     def _as_shown(self, reply: Reply) -> Reply:
         """The journal, too, must not hold what a filter took out."""
-        written = reply.text, reply.reasoning
+        written, plan = (reply.text, reply.reasoning), self._attempt.plan
         reply.text, reply.reasoning = map(storable, written)
-        if any(screen.hits for screen in self._screens):
-            filters = self._attempt.plan.filters
-            reply.text = filters.text(Stage.OUTPUT, reply.text).value
-            reply.reasoning = filters.text(Stage.OUTPUT, reply.reasoning).value
+        if plan.verified:
+            reply.text, reply.reasoning = map(self._attempt.screened, (reply.text, reply.reasoning))
+        elif any(screen.hits for screen in self._screens):
+            reply.text = plan.filters.text(Stage.OUTPUT, reply.text).value
+            reply.reasoning = plan.filters.text(Stage.OUTPUT, reply.reasoning).value
         if (reply.text, reply.reasoning) != written:
             reply.replay = None  # Its signatures were for other words.
         return reply
@@ -113,7 +166,7 @@ def call_part(key: str, name: str, offer: Offer | None) -> ToolCallPart:
     return ToolCallPart(
         tool_call_id=key,
         name=name,
-        label=offer.tool.name,
+        label=str(offer.tool.name),
         kind=offer.tool.kind,
         read_only=offer.function.read_only,
     )

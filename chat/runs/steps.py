@@ -1,7 +1,7 @@
 """A tool call as the journal and the thread both hold it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import orjson
@@ -48,6 +48,7 @@ class CallStep:
             is_error=bool(outcome.error),
         ).model_dump_json()
         part.status = "outcome_unknown" if unknown else "failed" if outcome.error else "done"
+        row.final = asdict(outcome.final) if outcome.final else None
         part.error, part.result = outcome.error, outcome.value
         part.evidence_ids = [finding.id for finding in outcome.findings]
         if len(shown := orjson.dumps(outcome.value)) > MAX_SHOWN_BYTES:

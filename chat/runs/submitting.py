@@ -4,6 +4,7 @@ from dataclasses import replace
 from uuid import UUID, uuid4
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from pydantic import Field
@@ -11,14 +12,19 @@ from pydantic import Field
 from chat.agents.plans import Plan, Way, plan_for
 from chat.limits import MAX_MESSAGE_CHARACTERS
 from chat.runs import states
-from chat.runs.models import Run, Step
+from chat.runs.attachments import file_parts
+from chat.runs.language import reply_language
+from chat.runs.models import Run
+from chat.runs.notices import already_done, notices_for
+from chat.runs.sources import checked_pick
 from chat.runs.tasks import wake_a_worker
 from chat.threads import events, journal
 from chat.threads.events import State
 from chat.threads.models import Message, Thread
-from chat.threads.parts import Part, StatusPart, TextPart
+from chat.threads.parts import Part, TextPart
 from chat.threads.services import title_from
 from filters.chains import Stage, log_hits
+from knowledge.scopes import Scope
 from tenants.actor import Actor
 from tenants.api.bodies import Body
 from tenants.errors import Conflict, Invalid, NotFound, TooLarge
@@ -39,37 +45,48 @@ class Question(Body):
     tool_ids: list[UUID] | None = Field(
         None, max_length=100, description="The optional tools to add. Left out, as before."
     )
+    file_ids: list[UUID] = Field([], max_length=50, description="Private files of this thread.")
+    scope: Scope | None = Field(None, description="Narrows this question. Left out, it inherits.")
 
 
 def set_route(thread: Thread, way: Way, plan: Plan) -> None:
     thread.way, thread.experience_id = way, plan.experience_id
     thread.agent_id = plan.agent_id if way in (Way.AGENT, Way.TRIAL) else None
-    thread.tool_ids = list(plan.added_tools)
 
 
 def submit(actor: Actor, thread: Thread, question: Question, key: bytes, digest: bytes) -> Run:
     _check_text(question)
-    plan, notices = _plan(actor.acting_in(thread.space_id), thread, question)
+    actor, first = actor.acting_in(thread.space_id), _first_run(thread, question)
+    had_tools, language = thread.tool_ids, translation.get_language()
+    language = (
+        first.language if first else reply_language(question.text or "", actor.language, language)
+    )
+    plan, scope = _plan(actor, thread, question, first)
+    files = file_parts(actor, thread, plan, question.file_ids)
     _make_way(thread)
     now, parent_id = timezone.now(), _parent_id(thread, question)
-    if question.has("parent_id") and not question.go_on:
-        notices += _already_done(thread, question)
+    text, hits = plan.filters.text(Stage.MESSAGE, question.text or "")
+    with translation.override(language):
+        notices = notices_for(thread, plan, had_tools=had_tools, files=files, hits=hits)
+        if question.has("parent_id") and not question.go_on:
+            notices += already_done(thread, question.parent_id, edited=question.text is not None)
 
     added = []
     if question.text is not None:
-        screened = plan.filters.text(Stage.MESSAGE, question.text)
-        notices += [StatusPart(code="FILTERED", text=hit.line) for hit in screened.hits]
-        parts: list[Part] = [TextPart(text=screened.value)]
+        parts: list[Part] = [TextPart(text=text), *files]
         added.append(
             events.Message(
                 id=uuid4(), parent_id=parent_id, role="user", parts=parts, created_at=now
             )
         )
         parent_id = added[0].id
-        thread.title = thread.title or title_from(screened.value)
+        thread.title = (
+            thread.title or title_from(text) or title_from(files[0].name if files else "")
+        )
     assert parent_id
     run = _new_run(actor, thread, plan, parent_id)
     run.request_key, run.request_digest, run.opening_parts = key, digest, len(notices)
+    run.language, run.question_scope = language, scope
     added.append(
         events.Message(
             id=run.message_id,
@@ -80,32 +97,44 @@ def submit(actor: Actor, thread: Thread, question: Question, key: bytes, digest:
             run_id=run.id,
             state=State.QUEUED,
             answerer=plan.answerer,
+            language=language,
         )
     )
     _store(thread, run, added)
-    if question.text is not None and screened.hits:
-        log_hits(actor, screened.hits, run.id)
+    log_hits(actor, hits, run.id)
     transaction.on_commit(wake_a_worker)
     return run
 
 
-def _plan(actor: Actor, thread: Thread, question: Question) -> tuple[Plan, list[Part]]:
-    route, had = thread.route, set(thread.tool_ids)
+def _first_run(thread: Thread, question: Question) -> Run | None:
+    """The run that a reply with no new question takes after."""
+    if question.text is not None:
+        return None
+    same = Q(question_id=question.parent_id) | Q(message_id=question.parent_id)
+    return thread.runs.filter(same).order_by("created_at").first()
+
+
+def _plan(
+    actor: Actor, thread: Thread, question: Question, first: Run | None
+) -> tuple[Plan, object]:
+    """Also gives the question's own scope, and brings the thread's route up to date."""
+    thread.file_ids = list(dict.fromkeys([*thread.file_ids, *question.file_ids]))
+    route, scope = thread.route, None
     if question.has("experience_id"):
         way = Way.STANDARD if question.experience_id is None else Way.EXPERIENCE
         route = replace(route, way=way, key=question.experience_id)
     if question.tool_ids is not None:
         route = replace(route, tool_ids=frozenset(question.tool_ids))
-    plan = plan_for(actor, route)
-    if set(question.tool_ids or ()) - {offer.tool.id for offer in plan.offers.values()}:
+    if question.scope is not None:
+        scope = checked_pick(actor, route, question.scope)
+    elif first and not question.has("scope"):
+        scope = first.question_scope
+    plan = plan_for(actor, route.narrowed(scope))
+    if set(question.tool_ids or ()) - {tool.id for tool in (*plan.tools, *plan.optional_tools)}:
         raise NotFound(_("One of these tools does not exist, or you may not add it here."))
     set_route(thread, route.way, plan)
-    if had == plan.added_tools.keys():
-        return plan, []
-    text = _("No tools are added any more.")
-    if plan.added_tools:
-        text = _("Added tools: %(names)s.") % {"names": ", ".join(plan.added_tools.values())}
-    return plan, [StatusPart(code="TOOLS_CHANGED", text=text)]
+    thread.tool_ids = [tool.id for tool in plan.optional_tools if tool.id in route.tool_ids]
+    return plan, scope
 
 
 def _make_way(thread: Thread) -> None:
@@ -120,25 +149,6 @@ def _make_way(thread: Thread) -> None:
     states.move(thread, active, State.CANCELLED)
 
 
-def _already_done(thread: Thread, question: Question) -> list[Part]:
-    """What the replies that this one replaces did outside Koinon."""
-    messages = Message.objects.of(thread.tenant_id).filter(thread_id=thread.id)
-    if question.text is None:
-        questions = messages.filter(id=question.parent_id)
-    else:
-        questions = messages.filter(parent_id=question.parent_id, role="user")
-    sent = Step.objects.of(thread.tenant_id).filter(
-        run__thread_id=thread.id, run__question_id__in=questions.values("id"), sent=True
-    )
-    places = list(sent.order_by("created_at").values_list("run__message_id", "part"))
-    if not places:
-        return []
-    parts = dict(messages.filter(id__in={reply for reply, _ in places}).values_list("id", "parts"))
-    names = ", ".join("{label}: {name}".format(**parts[reply][index]) for reply, index in places)
-    text = _("An earlier reply to this question already sent: %(calls)s.") % {"calls": names}
-    return [StatusPart(code="ALREADY_DONE", text=text)]
-
-
 def _new_run(actor: Actor, thread: Thread, plan: Plan, question_id: UUID) -> Run:
     return Run(
         tenant_id=actor.tenant_id,
@@ -148,9 +158,11 @@ def _new_run(actor: Actor, thread: Thread, plan: Plan, question_id: UUID) -> Run
         member_id=thread.owner_id,
         token_id=actor.token_id,
         space_id=thread.space_id,
-        language=actor.language or translation.get_language(),
         way=thread.way,
         tool_ids=thread.tool_ids,
+        file_ids=thread.file_ids,
+        scope=thread.scope,
+        limits=plan.limits,
         experience_id=plan.experience_id,
         experience_revision=plan.experience_revision,
         agent_id=plan.agent_id,
@@ -178,8 +190,10 @@ def _store(thread: Thread, run: Run, added: list[events.Message]) -> None:
 def _check_text(question: Question) -> None:
     text = question.text
     if text is None and question.parent_id:
+        if question.file_ids:
+            raise Invalid.field("file_ids", _("Files go with a new question."))
         return
-    if not text or text.isspace():
+    if text is None or not (text.strip() or question.file_ids):
         raise Invalid(_("The message is empty."), code="EMPTY_MESSAGE")
     if len(text) > MAX_MESSAGE_CHARACTERS:
         raise TooLarge(

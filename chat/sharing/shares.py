@@ -8,12 +8,15 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 from pydantic import Field
 
+from audit.seals import Seal
+from chat.runs.sources import hidden_from
 from chat.sharing.models import Share
 from chat.sharing.ratings import require_finished
 from chat.sidebar.branches import leading_to
 from chat.threads import events
+from chat.threads.events import Failure, State
 from chat.threads.models import owned_by
-from chat.threads.parts import Part, StatusPart, TextPart, ToolCallPart
+from chat.threads.parts import CitationPart, FilePart, Part, StatusPart, TextPart, ToolCallPart
 from chat.threads.services import own_thread
 from tenants import hooks
 from tenants.actor import Actor
@@ -108,7 +111,11 @@ def _for_readers(part: Part) -> Part | None:
     if isinstance(part, ToolCallPart):
         kept = part.model_dump(include={"tool_call_id", "label", "status"})
         return ToolCallPart(name="", **kept)
-    return part if isinstance(part, TextPart | StatusPart) else None
+    if isinstance(part, CitationPart):
+        return part.model_copy(update={"evidence_id": None})
+    if isinstance(part, FilePart):
+        return part.model_copy(update={"available": False})
+    return part if isinstance(part, TextPart | StatusPart | Seal) else None
 
 
 def shares_of(actor: Actor, wanted: ShareFilter) -> Rows[Share]:
@@ -124,7 +131,14 @@ def read_share(actor: Actor, share_id: object) -> tuple[Share, list[events.Messa
     """The one way to a copy's messages, and so the place to decide which a reader may see."""
     rows = Share.objects.visible_to(actor).select_related("thread__owner__user")
     copy = rows.get_or_not_found(share_id)
-    return copy, [events.Message.model_validate(message) for message in copy.messages]
+    messages = [events.Message.model_validate(message) for message in copy.messages]
+    hidden = hidden_from(actor, [message.run_id for message in messages if message.run_id])
+    for message in messages:
+        if message.run_id in hidden:
+            text = _("This reply is hidden, because it drew on sources that you may not read.")
+            message.parts, message.error = [], Failure(code="REPLY_HIDDEN", detail=text)
+            message.state = State.FAILED
+    return copy, messages
 
 
 @transaction.atomic

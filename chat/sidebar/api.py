@@ -18,6 +18,7 @@ from chat.sidebar.services import ThreadChange, ThreadFilter, change_thread, thr
 from chat.threads import services as threads
 from chat.threads.events import Message
 from chat.threads.models import Thread
+from knowledge.scopes import Scope
 from tenants.api.bodies import Body, Shown, parameters_of
 from tenants.api.views import TenantViewSet, routes_for
 from tenants.errors import NotFound
@@ -30,6 +31,7 @@ class ThreadInfo(Shown):
     experience_id: UUID | None
     agent_id: UUID | None
     tool_ids: list[UUID]
+    scope: Scope | None
     folder_id: UUID | None
     archived: bool
     revision: int

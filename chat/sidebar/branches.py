@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chat.sharing.models import Rating, Verdict
-from chat.threads import events, journal
+from chat.threads import events
 from chat.threads.models import Message, Thread
-from chat.threads.services import PAGE_MESSAGES, own_thread
+from chat.threads.services import PAGE_MESSAGES, bring_up_to_date, own_thread
 from tenants.actor import Actor
 from tenants.api.bodies import Body
 from tenants.database import one_moment
@@ -72,8 +72,7 @@ def branch(actor: Actor, thread_id: object, wanted: BranchQuery) -> Branch:
         messages = [BranchMessage.model_validate(row) for row in rows]
         if messages:
             _annotate(thread, messages)
-            if messages[-1].id == thread.latest_message_id:
-                journal.catch_up(thread, messages[-1])
+        bring_up_to_date(thread, messages)
     return Branch(messages, thread.head, bool(rows and rows[0].parent_id), has_newer)
 
 

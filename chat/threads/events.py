@@ -46,6 +46,7 @@ class Message(Shown):
     state: State | None = None
     error: Failure | None = None
     answerer: Answerer | None = None
+    language: str | None = None
 
 
 class MessageAdded(Shown):
@@ -65,6 +66,9 @@ class TextDelta(Shown):
     message_id: UUID
     part: int
     text: str
+    # In a verified answer. The offset counts UTF-16 units.
+    fragment: int | None = Field(None, exclude_if=lambda value: value is None)
+    offset: int | None = Field(None, exclude_if=lambda value: value is None)
 
 
 class PartSet(Shown):

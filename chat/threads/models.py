@@ -20,13 +20,20 @@ class Routed(models.Model):
     experience_id = models.UUIDField(null=True)
     agent_id = models.UUIDField(null=True)
     tool_ids = ArrayField(models.UUIDField(), default=list)  # those that the person added
+    file_ids = ArrayField(models.UUIDField(), default=list)  # those that were sent
+    scope = models.JSONField(null=True)  # what the person picked for the thread
 
     class Meta:
         abstract = True
 
     @property
     def route(self) -> Route:
-        return Route(Way(self.way), self.experience_id or self.agent_id, frozenset(self.tool_ids))
+        return Route(
+            Way(self.way),
+            self.experience_id or self.agent_id,
+            frozenset(self.tool_ids),
+            bool(self.file_ids),
+        ).narrowed(self.scope)
 
 
 def owned_by(actor: Actor, thread: str = "") -> Q:
@@ -113,6 +120,7 @@ class Message(TenantRow):
     state = models.CharField(null=True)  # noqa: DJ001 - null on a question
     error = models.JSONField(null=True)
     answerer = models.JSONField(null=True)
+    language = models.CharField(null=True)  # noqa: DJ001
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["thread", "seq"], name="message_order"),)

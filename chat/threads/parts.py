@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import Field, JsonValue, TypeAdapter
 from typing_extensions import TypeAliasType
 
+from audit.seals import Seal
 from tenants.api.bodies import Shown
 from tools.protocol import Card
 
@@ -13,6 +14,7 @@ from tools.protocol import Card
 class TextPart(Shown):
     type: Literal["text"] = "text"
     text: str = ""
+    plain: bool = Field(False, exclude_if=lambda plain: not plain, description="Not Markdown.")
 
 
 class ReasoningPart(Shown):
@@ -47,11 +49,40 @@ class ToolCallPart(Shown):
     text: str = Field("", description="The arguments so far, while they are being written.")
 
 
+class CitationPart(Shown):
+    """What stands behind `⟦number⟧` in the text."""
+
+    type: Literal["citation"] = "citation"
+    number: int
+    status: Literal["checked", "unsupported"]
+    evidence_id: UUID | None = None
+    locator: str = ""
+    is_value: bool = False
+    quotation: str = Field("", description="The source's own words, or the value.")
+    source: str = ""
+    page: int | None = None
+
+
+class FilePart(Shown):
+    type: Literal["file"] = "file"
+    file_id: UUID
+    name: str
+    kind: Literal["document", "dataset", "image"]
+    available: bool = True
+
+
 Part = TypeAliasType(
     "Part",
-    Annotated[TextPart | ReasoningPart | StatusPart | ToolCallPart, Field(discriminator="type")],
+    Annotated[
+        TextPart | ReasoningPart | StatusPart | ToolCallPart | CitationPart | FilePart | Seal,
+        Field(discriminator="type"),
+    ],
 )
 PARTS = TypeAdapter(list[Part])
+
+
+def badge(number: int) -> str:
+    return f"⟦{number}⟧"
 
 
 def text_of(parts: list[Part]) -> str:

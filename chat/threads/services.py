@@ -1,12 +1,16 @@
 """Reading and removing a person's threads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models.functions import Now
 
 from chat.threads import events, journal
 from chat.threads.models import Thread
+from chat.threads.parts import FilePart
+from knowledge.models import Item
 from tenants.actor import Actor
 from tenants.database import one_moment, query
 
@@ -41,6 +45,17 @@ def personal_instructions(thread_id: UUID) -> str:
     return own and f"The user has asked you to keep this in mind:\n{own}"
 
 
+def bring_up_to_date(thread: Thread, messages: Sequence[events.Message]) -> None:
+    """Adds what rows do not hold: a reply's latest events, and which files have gone."""
+    if messages and messages[-1].id == thread.latest_message_id:
+        journal.catch_up(thread, messages[-1])
+    if files := [part for each in messages for part in each.parts if isinstance(part, FilePart)]:
+        left = Item.objects.of(thread.tenant_id).filter(thread_id=thread.id, expires_at__gt=Now())
+        there = set(left.values_list("id", flat=True))
+        for part in files:
+            part.available = part.file_id in there
+
+
 @dataclass(frozen=True)
 class Snapshot:
     messages: list[events.Message]
@@ -57,8 +72,7 @@ def snapshot(
         rows = thread.messages.order_by("-seq")
         page = list((rows if before is None else rows.filter(seq__lt=before))[: limit + 1])
         messages = [events.Message.model_validate(row) for row in reversed(page[:limit])]
-        if messages and messages[-1].id == thread.latest_message_id:
-            journal.catch_up(thread, messages[-1])
+        bring_up_to_date(thread, messages)
     return Snapshot(messages, thread.head, page[limit - 1].seq if len(page) > limit else None)
 
 

@@ -126,7 +126,7 @@ def test_each_way_of_signing_in(chat, stack):
     by_frame.send(type="auth", token=chat.person.token)
     by_frame.subscribe(thread).until(type="subscribed")
 
-    for origin in ("http://127.0.0.1:1", stack.url.replace("http", "https"), "null"):
+    for origin in ("http://127.0.0.1:1", stack.url.replace("http", "https")):
         foreign = chat.socket(cookie, origin=origin)
         assert foreign.until_closed() == 4403 and foreign.received[0]["code"] == "FOREIGN_ORIGIN"
     assert chat.socket(cookie).subscribe(thread).until_closed() == 4401

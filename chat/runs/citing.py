@@ -1,0 +1,94 @@
+"""`cited` mode: prose streams live, and each mark in it is checked before it is shown."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from audit.findings import Finding
+from audit.quotations import locate
+from audit.references import Checked, Mark, MarkReader, Unsupported, check
+from chat.threads.parts import CitationPart, badge
+
+INSTRUCTIONS = """\
+Passages and query results come with references such as [ref:3fa91c:2]. After each sentence that \
+rests on a passage, write its reference with the words that support it, copied exactly: \
+[ref:3fa91c:2 "exact words from the passage"]. Never type a figure from a query result: write the \
+reference of its cell, [ref:LABEL:ROW:COLUMN], and the value is filled in for you. Never invent a \
+reference. If the sources do not answer the question, say so."""
+
+SENTENCE_CHARACTERS = 2000
+# Only Koinon writes a badge.
+_NO_BADGES = str.maketrans("⟦⟧", "[]")
+_QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|«([^»\n]+)»')
+_NEXT_SENTENCE = re.compile(r"\n|[.!?]\s+\w")
+
+
+def citation(number: int, checked: Checked | None) -> CitationPart:
+    if not checked:
+        return CitationPart(number=number, status="unsupported")
+    fact = checked.fact
+    return CitationPart(
+        number=number,
+        status="checked",
+        evidence_id=fact.evidence_id,
+        locator=fact.locator,
+        is_value=fact.is_value,
+        quotation=checked.words,
+        source=", ".join(source.item_name for source in fact.sources),
+        page=fact.page,
+    )
+
+
+class Citing:
+    """A sieve for one text part. `cite` adds a part, and returns the citation's number."""
+
+    def __init__(
+        self,
+        findings: Sequence[Finding],
+        cite: Callable[[Checked | None], int],
+        screen: Callable[[str], str],
+    ) -> None:
+        self._findings, self._cite, self._screen = findings, cite, screen
+        self._reader = MarkReader()
+        self._prose = ""  # since the last mark
+
+    def feed(self, piece: str) -> str:
+        return "".join(map(self._show, self._reader.feed(piece)))
+
+    def finish(self) -> str:
+        return "".join(map(self._show, self._reader.feed("", last=True)))
+
+    def _show(self, piece: str | Mark) -> str:
+        if isinstance(piece, str):
+            self._prose = (self._prose + piece)[-SENTENCE_CHARACTERS:]
+            return piece.translate(_NO_BADGES)
+        try:
+            checked: Checked | None = self._check(piece)
+        except Unsupported:
+            checked = None
+        if checked:
+            checked = Checked(checked.fact, self._screen(checked.words))
+        value = ""
+        if checked and checked.fact.is_value:
+            value = as_plain_markdown(checked.words).translate(_NO_BADGES)
+        else:
+            self._prose = ""
+        return value + badge(self._cite(checked))
+
+    def _check(self, mark: Mark) -> Checked:
+        checked = check(mark, self._findings)
+        if checked.fact.is_value:
+            return checked
+        # What the sentence itself puts in quotation marks must be in the source too.
+        source = checked.fact.text
+        for quoted in _QUOTED.finditer(self._prose):
+            words = "".join(quoted.groups("")).strip(" .,;:")
+            if len(words.split()) < 2 or _NEXT_SENTENCE.search(self._prose, quoted.end()):
+                continue
+            if not (span := locate(words, source, widen=False)):
+                raise Unsupported
+            checked = Checked(checked.fact, checked.words or source[span[0] : span[1]])
+        return checked
+
+
+def as_plain_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|$~&#]", r"\\\g<0>", " ".join(text.split()))
