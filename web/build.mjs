@@ -44,6 +44,7 @@ const results = await Promise.all([
   build({ ...modules, entryPoints: { chat: "src/element.tsx" }, splitting: true }),
   // For the admin. Built apart, so that the chat is not cut into more files for its sake.
   build({ ...modules, entryPoints: { builder: "src/tools/builder/element.tsx" } }),
+  build({ ...modules, entryPoints: { library: "src/library/element.tsx" }, splitting: true }),
   build({ ...shared, outdir, entryPoints: ["src/styles/page.css"] }),
 ]);
 

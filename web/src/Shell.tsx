@@ -6,6 +6,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { closeDialog, dialog, Modal, showDialog } from "./controls/Dialog.tsx";
 import { Icon } from "./controls/Icon.tsx";
 import { Working } from "./controls/Notice.tsx";
+import { Toast } from "./controls/Toast.tsx";
 import { SearchDialog } from "./dialogs/SearchDialog.tsx";
 import { ShortcutsDialog } from "./dialogs/ShortcutsDialog.tsx";
 import { OpenPanel } from "./panel/sections.tsx";
@@ -97,7 +98,7 @@ function Frame() {
       <main>
         <Header onShowSidebar={isDocked ? undefined : toggleSidebar} />
         <Pane />
-        <Toast />
+        <Toast toast={session.toast} />
       </main>
       <OpenPanel isNarrow={isNarrow} />
       {isNarrow && isDrawerOpen && (
@@ -128,24 +129,4 @@ function useIsNarrow(frame: RefObject<HTMLElement | null>): boolean {
     return () => observer.disconnect();
   }, []);
   return isNarrow;
-}
-
-function Toast() {
-  const { toast } = useSession();
-  const shown = toast.value;
-  useEffect(() => {
-    if (shown?.isLasting) return;
-    const timer = setTimeout(
-      () => {
-        toast.value = null;
-      },
-      shown?.isError ? 8000 : 4000,
-    );
-    return () => clearTimeout(timer);
-  }, [shown]);
-  return (
-    <div class="toasts" aria-live="polite">
-      {shown && <p class={shown.isError ? "notice danger" : "notice"}>{shown.text}</p>}
-    </div>
-  );
 }

@@ -7,6 +7,7 @@ export const LINKS = {
   basicView: "/basic/",
   connect: "/admin/connect/",
   invite: "/admin/tenants/invitation/add/",
+  library: "/library/",
   password: "/accounts/password/change/",
   signOut: "/accounts/logout/",
 };

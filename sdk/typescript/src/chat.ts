@@ -1,10 +1,11 @@
 // The chat routes, one method each.
 
 import { ChatSocket, type SocketStatus } from "./socket.ts";
-import { type Query, type Space, type Transport, tenantPath } from "./transport.ts";
+import { type Query, type Sending, type Space, type Transport, tenantPath } from "./transport.ts";
 import type {
   BranchPage,
   Branding,
+  Capabilities,
   ChatOptions,
   Colleague,
   Evidence,
@@ -17,13 +18,16 @@ import type {
   NewThread,
   Page,
   Preferences,
+  Item,
   Question,
   Rating,
   Run,
+  Scope,
   SearchHit,
   Share,
   SharedCopy,
   Snapshot,
+  Sources,
   StartedThread,
   Thread,
   ThreadChange,
@@ -35,6 +39,7 @@ const thread = item("threads");
 const run = item("runs");
 const folder = item("folders");
 const rating = item("ratings");
+const file = item("files");
 const share = item("shares");
 
 export class Chat {
@@ -178,6 +183,34 @@ export class Chat {
   /** A tool's result, as it was recorded. */
   evidence(space: Space, runId: string, evidenceId: string): Promise<Evidence> {
     return this.get(space, `${run(runId)}/evidence/${encodeURIComponent(evidenceId)}`);
+  }
+
+  /** What may be picked in an experience, or in standard chat. `q` is part of an item's name. */
+  sources(space: Space, filter: { experience_id?: string; q?: string } = {}): Promise<Sources> {
+    return this.get(space, "sources", filter);
+  }
+
+  /** Limits what the thread's questions may read. Null lifts the limit. */
+  setScope(space: Space, threadId: string, scope: Scope | null): Promise<unknown> {
+    return this.send("PUT", space, `${thread(threadId)}/scope`, { scope }, true);
+  }
+
+  /** The formats and limits of private files. */
+  capabilities(space: Space): Promise<Capabilities> {
+    return this.get(space, "capabilities");
+  }
+
+  /** Uploads a private file. Once its state is `ready`, a question can name it in `file_ids`. */
+  attach(space: Space, threadId: string, upload: File, sending?: Sending): Promise<Item> {
+    return this.transport.upload(tenantPath(space, `chat/${thread(threadId)}/files`), upload, {}, sending);
+  }
+
+  file(space: Space, threadId: string, fileId: string): Promise<Item> {
+    return this.get(space, `${thread(threadId)}/${file(fileId)}`);
+  }
+
+  detach(space: Space, threadId: string, fileId: string): Promise<void> {
+    return this.send("DELETE", space, `${thread(threadId)}/${file(fileId)}`);
   }
 
   /** Opens a websocket, which serves any number of threads until it is closed. */

@@ -1,6 +1,7 @@
 // Sends REST requests, and repeats those that are harmless to repeat.
 
 import { KoinonError } from "./errors.ts";
+import { postWithProgress } from "./progress.ts";
 
 export interface ClientOptions {
   /** Such as `https://chat.example.com`. */
@@ -18,6 +19,12 @@ export interface ClientOptions {
 export type Space = string | { tenantId: string; workspaceId?: string; projectId?: string };
 
 export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface Sending {
+  signal?: AbortSignal;
+  /** From 0 to 1. Only a browser can report it. */
+  onProgress?(fraction: number): void;
+}
 
 const TIMEOUT_MS = 30_000;
 
@@ -66,25 +73,40 @@ export class Transport {
     return this.send("GET", path, undefined, (reply) => reply.blob(), 10 * TIMEOUT_MS);
   }
 
-  private async send<T>(
-    method: string,
-    path: string,
-    body: object | undefined,
-    read: (response: Response) => Promise<T> | undefined,
-    timeout = TIMEOUT_MS,
-  ): Promise<T> {
+  /** Never repeated, since each upload makes something new. It has no time limit but its `signal`. */
+  upload<T>(path: string, file: File, fields: Query = {}, { signal, onProgress }: Sending = {}): Promise<T> {
+    const body = new FormData();
+    for (const [name, value] of Object.entries(fields)) if (value !== undefined) body.set(name, String(value));
+    body.set("file", file);
+    const url = this.url(path);
+    const request = { method: "POST", headers: this.headers(), body, signal };
+    return settle(onProgress ? postWithProgress(url, request, onProgress) : fetch(url, request), (it) => it.json());
+  }
+
+  private headers(given?: Record<string, string>): Headers {
     const { token, csrfToken } = this.options;
-    const headers = new Headers(body && { "Content-Type": "application/json" });
+    const headers = new Headers(given);
     if (token) headers.set("Authorization", `Bearer ${token}`);
     else if (csrfToken) headers.set("X-CSRFToken", csrfToken);
-    let response: Response;
-    try {
-      const signal = AbortSignal.timeout(timeout);
-      response = await fetch(this.url(path), { method, headers, body: body && JSON.stringify(body), signal });
-      if (response.ok) return (await read(response)) as T;
-    } catch (cause) {
-      throw Object.assign(new KoinonError("NETWORK", "The server could not be reached."), { cause });
-    }
-    throw await KoinonError.from(response);
+    return headers;
   }
+
+  private send<T>(method: string, path: string, body: object | undefined, read: Reader<T>, timeout = TIMEOUT_MS) {
+    const headers = this.headers(body && { "Content-Type": "application/json" });
+    const signal = AbortSignal.timeout(timeout);
+    return settle(fetch(this.url(path), { method, headers, body: body && JSON.stringify(body), signal }), read);
+  }
+}
+
+type Reader<T> = (response: Response) => Promise<T> | undefined;
+
+async function settle<T>(sent: Promise<Response>, read: Reader<T>): Promise<T> {
+  let response: Response;
+  try {
+    response = await sent;
+    if (response.ok) return (await read(response)) as T;
+  } catch (cause) {
+    throw Object.assign(new KoinonError("NETWORK", "The server could not be reached."), { cause });
+  }
+  throw await KoinonError.from(response);
 }

@@ -48,3 +48,22 @@ export type NewShare = Schemas["NewShareRequest"];
 export type SharedCopy = Schemas["SharedCopy"];
 export type Branding = Schemas["Brand"];
 export type ExportFormat = "pdf" | "md" | "json";
+
+export type Citation = Schemas["CitationPart"];
+export type FilePart = Schemas["FilePart"];
+export type Scope = NonNullable<Question["scope"]>;
+export type Sources = Schemas["SourceOptions"];
+export type Capabilities = Schemas["FileLimits"];
+
+export type Team = Schemas["Team"];
+export type Collection = Schemas["Collection"];
+export type NewCollection = Schemas["CollectionRequest"];
+export type CollectionChange = Schemas["PatchedCollectionRequest"];
+export type Item = Schemas["ItemShown"];
+export type ItemChange = Schemas["PatchedItemChangeRequest"];
+export type Revision = Schemas["RevisionShown"];
+export type LibraryFormats = Schemas["LibraryFormats"];
+export type Passage = Schemas["Passage"];
+export type PassageInContext = Schemas["PassageInContext"];
+export type PassageQuery = Schemas["SearchRequestRequest"];
+export type PassageResults = Schemas["SearchReply"];

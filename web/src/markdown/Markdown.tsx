@@ -2,8 +2,8 @@
 
 import { Image } from "lucide";
 import type { Token } from "markdown-it";
-import { Component, type ComponentChild, h } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Component, type ComponentChild, createContext, h } from "preact";
+import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Icon } from "../controls/Icon.tsx";
 import { _ } from "../translation.ts";
 import { CodeBlock } from "./CodeBlock.tsx";
@@ -15,6 +15,9 @@ import { type Block, MarkdownStream } from "./stream.ts";
 const LONG_BLOCK = 4000;
 const CHARACTERS_PER_MS = 100;
 const GROUP = 16;
+
+/** Changes a block before it is drawn. It may add tokens of type `drawn`, whose `meta.view` is shown as it is. */
+export const Annotation = createContext((block: Block) => block);
 
 export function Markdown({ text, isLive = false }: { text: string; isLive?: boolean }) {
   const [{ stream, grows }] = useState(() => ({ stream: new MarkdownStream(), grows: isLive }));
@@ -61,7 +64,7 @@ function usePaced(text: string, ms: number): string {
 }
 
 function BlockView({ block, grows }: { block: Block; grows: boolean }) {
-  return <>{draw(block, grows)}</>;
+  return <>{draw(useContext(Annotation)(block), grows)}</>;
 }
 
 function draw(tokens: Token[], grows: boolean): ComponentChild[] {
@@ -110,6 +113,8 @@ function leaf(token: Token, grows: boolean): ComponentChild {
   switch (token.type) {
     case "inline":
       return draw(token.children ?? [], grows);
+    case "drawn":
+      return token.meta?.view as ComponentChild;
     case "softbreak":
     case "hardbreak":
     case "hr":

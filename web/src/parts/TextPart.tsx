@@ -1,8 +1,10 @@
 // The words of a reply.
 
-import { Markdown } from "../markdown/Markdown.tsx";
+import { CitedText } from "../sources/CitedText.tsx";
+import { isSealed } from "../sources/references.ts";
 import type { PartProps } from "./index.tsx";
 
-export function TextPart({ part, isLive }: PartProps<"text">) {
-  return <Markdown text={part.text} isLive={isLive} />;
+export function TextPart({ part, message, isLive }: PartProps<"text">) {
+  // The seal shows a verified answer, once it has been checked.
+  return isSealed(message) ? null : <CitedText text={part.text} message={message} isLive={isLive} />;
 }

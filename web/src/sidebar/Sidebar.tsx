@@ -1,11 +1,12 @@
 // The way to every thread, and to the person's account.
 
-import { PanelLeft, Search, SquarePen } from "lucide";
+import { Library, PanelLeft, Search, SquarePen } from "lucide";
 import { Logo } from "../controls/Avatar.tsx";
 import { showDialog } from "../controls/Dialog.tsx";
 import { Icon, IconButton } from "../controls/Icon.tsx";
 import { Link } from "../controls/Link.tsx";
 import { SearchDialog } from "../dialogs/SearchDialog.tsx";
+import { LINKS } from "../links.ts";
 import { SHORTCUTS } from "../shortcuts.ts";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
@@ -37,6 +38,12 @@ export function Sidebar({ onHide }: { onHide(): void }) {
             {SHORTCUTS.search}
           </span>
         </button>
+        {session.settings.isPage && session.may("knowledge:write") && (
+          <a class="row" href={`${LINKS.library}?tenant=${session.settings.tenantId}`}>
+            <Icon of={Library} />
+            <span class="grow">{_("Library")}</span>
+          </a>
+        )}
       </div>
       <div class="rows lists">
         <Folders />

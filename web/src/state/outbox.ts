@@ -2,12 +2,14 @@
 
 import { type KoinonError, newRequestId, type Question } from "@koinon/sdk";
 import { signal } from "@preact/signals";
+import type { Opening } from "../files/extras.ts";
 import type { Route } from "./route.ts";
 import type { Store } from "./storage.ts";
 
 export interface Letter {
   route: Route;
   question: Question;
+  opening?: Opening;
   /** The last message on show when this was written. Once that changes, the thread shows the real thing. */
   after?: string;
   /** An attempt has failed, or the page was closed during one. */
@@ -32,8 +34,8 @@ export class Outbox {
     private readonly postman: Postman,
   ) {}
 
-  post(route: Route, question: Omit<Question, "client_request_id">, after?: string): Promise<void> {
-    const letter = { route, question: { ...question, client_request_id: newRequestId() }, after };
+  post(route: Route, question: Omit<Question, "client_request_id">, after?: string, opening?: Opening): Promise<void> {
+    const letter = { route, question: { ...question, client_request_id: newRequestId() }, after, opening };
     this.save(letter.question.client_request_id, letter);
     return this.send(letter);
   }

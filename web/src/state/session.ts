@@ -15,6 +15,8 @@ import {
 import { batch, computed, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Toasted } from "../controls/Toast.tsx";
+import { Extras } from "../files/extras.ts";
 import { _, activate } from "../translation.ts";
 import { Conversation } from "./conversation.ts";
 import { Drafts } from "./drafts.ts";
@@ -38,6 +40,7 @@ export class Session {
   readonly socket: ChatSocket;
   readonly router: Router;
   readonly threads: Threads;
+  readonly extras: Extras = new Extras(this);
   /** Both are the person's own, so they exist once `me` has loaded. Nothing that uses them is drawn before. */
   drafts!: Drafts;
   outbox!: Outbox;
@@ -51,7 +54,7 @@ export class Session {
   readonly startFailure = signal<string | null>(null);
   /** Why the last message written in a view was refused. */
   readonly refusal = signal<{ key: string; detail: string } | null>(null);
-  readonly toast = signal<{ text: string; isError?: boolean; isLasting?: boolean } | null>(null);
+  readonly toast = signal<Toasted | null>(null);
   /** What suits this device, so the browser keeps it. */
   readonly layout = {
     theme: remembered<Theme>("theme", "system"),
@@ -120,7 +123,10 @@ export class Session {
     });
     signal.addEventListener(
       "abort",
-      this.router.route.subscribe((route) => this.open(route)),
+      this.router.route.subscribe((route) => {
+        this.extras.follow(route);
+        this.open(route);
+      }),
     );
     void this.start();
   }
@@ -137,7 +143,7 @@ export class Session {
       this.refusal.value = null;
       // A reload should now show the answer, not the search result that led here.
       if (this.router.route.value.message) this.router.go({ thread: conversation?.id }, { replace: true });
-      void this.outbox.post(this.router.route.value, moving, conversation?.lastId.value);
+      void this.outbox.post(this.router.route.value, moving, conversation?.lastId.value, this.extras.opening());
     });
   }
 
@@ -286,6 +292,7 @@ export class Session {
     const threadId = route.thread;
     if (threadId) {
       const run = await this.client.chat.ask(this.space, threadId, question);
+      this.extras.delivered(question);
       const conversation = this.conversation.value;
       if (conversation?.id === threadId) conversation.expect(letter, run);
       // Its place in the list has changed, and perhaps who answers in it.
@@ -295,9 +302,7 @@ export class Session {
       });
       return;
     }
-    const trial = Boolean(route.agent) && this.may("agents:write");
-    const target = { experience_id: route.experience, agent_id: route.agent, folder_id: route.folder, trial };
-    const thread = await this.client.chat.startThread(this.space, { ...target, question });
+    const thread = await this.extras.begin(letter);
     batch(() => {
       this.threads.put([thread]);
       if (keyOf(this.router.route.value) !== keyOf(route)) return;

@@ -4,6 +4,7 @@ import { ArrowUp, Square } from "lucide";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { IconButton } from "../controls/Icon.tsx";
 import { Notice } from "../controls/Notice.tsx";
+import { AddMenu, Tray } from "../files/AddMenu.tsx";
 import { keyOf } from "../state/route.ts";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
@@ -22,7 +23,7 @@ export function Composer() {
   // The server counts code points, of which there are never more than UTF-16 units.
   const excess = text.length > limit ? [...text].length - limit : 0;
   const canSend =
-    Boolean(text.trim()) && excess <= 0 && !session.isBusy.value && conversation?.isLoaded.value !== false;
+    Boolean(text.trim()) && excess <= 0 && session.extras.isReady.value && !session.isBusy.value && conversation?.isLoaded.value !== false;
 
   const focus = () => void (hasKeyboard() && box.current?.focus());
   useLayoutEffect(() => (session.settings.isPage ? focus() : undefined), [route]);
@@ -37,7 +38,7 @@ export function Composer() {
       const isAtEnd = await session.attempt(conversation.watch.showEnd());
       if (!isAtEnd || session.conversation.value !== conversation || session.isBusy.value) return;
     }
-    session.ask({ text: session.drafts.get(key), parent_id: conversation?.lastId.value });
+    session.ask({ text: session.drafts.get(key), parent_id: conversation?.lastId.value, ...session.extras.forQuestion() });
     session.drafts.set(key, "");
   };
 
@@ -57,7 +58,9 @@ export function Composer() {
           })}
         </Notice>
       )}
+      <Tray />
       <div class="composer">
+        <AddMenu box={box} />
         <TextBox
           box={box}
           label={_("Message")}

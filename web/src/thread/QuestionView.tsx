@@ -6,6 +6,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { QuestionText } from "../cards/QuestionText.tsx";
 import { CopyButton } from "../controls/CopyButton.tsx";
 import { IconButton } from "../controls/Icon.tsx";
+import { filesOf, Mentions, QuestionFiles } from "../files/attached.tsx";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 import { BranchSwitcher, type MessageProps } from "./BranchSwitcher.tsx";
@@ -16,6 +17,7 @@ const LONG = 1500;
 export function QuestionView({ conversation, message }: MessageProps) {
   const session = useSession();
   const text = textOf(message);
+  const files = filesOf(message);
   const [isEditing, setEditing] = useState(() => Boolean(session.drafts.get(message.id)));
   const [isFolded, setFolded] = useState(text.length > LONG);
   const article = useRef<HTMLElement>(null);
@@ -32,12 +34,13 @@ export function QuestionView({ conversation, message }: MessageProps) {
 
   return (
     <article ref={article} class="message question" data-message={message.id} aria-label={_("You")}>
+      {files.length > 0 && <QuestionFiles files={files} />}
       {isEditing ? (
         <Editor conversation={conversation} message={message} onClose={close} />
       ) : (
         <>
           <p class={isFolded ? "bubble is-folded" : "bubble"} dir="auto">
-            <QuestionText text={text} />
+            {files.length && text.includes("@") ? <Mentions text={text} files={files} /> : <QuestionText text={text} />}
           </p>
           <div class="actions">
             <CopyButton label={_("Copy")} content={() => ({ text })} />
@@ -67,7 +70,8 @@ function Editor({ message, onClose }: MessageProps & { onClose(): void }) {
 
   const send = () => {
     if (!canSend) return;
-    session.ask({ text, parent_id: message.parent_id });
+    const file_ids = filesOf(message).flatMap(({ file_id, available }) => (available ? file_id : []));
+    session.ask({ text, parent_id: message.parent_id, file_ids });
     onClose();
   };
   const onKey = (event: KeyboardEvent) => {

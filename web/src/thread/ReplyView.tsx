@@ -9,6 +9,8 @@ import { Menu, MenuItem } from "../controls/Menu.tsx";
 import { Working } from "../controls/Notice.tsx";
 import { formatted } from "../markdown/formatted.ts";
 import { PartView } from "../parts/index.tsx";
+import { hasNoAnswer, NoAnswer } from "../sources/outcomes.tsx";
+import { isSealed, withReferences } from "../sources/references.ts";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 import { BranchSwitcher, type MessageProps } from "./BranchSwitcher.tsx";
@@ -80,7 +82,7 @@ interface BodyProps {
 export function ReplyBody({ message, actions, retry, children }: BodyProps) {
   const session = useSession();
   const isLive = isActive(message);
-  const last = message.parts.at(-1);
+  const last = message.parts.findLast((part) => part.type !== "citation");
   const isSilent = !last || last.type === "status" || (last.type === "text" && !last.text);
   return (
     <article
@@ -99,7 +101,8 @@ export function ReplyBody({ message, actions, retry, children }: BodyProps) {
           {_("Stopped")}
         </p>
       )}
-      {message.state === "failed" && (
+      {hasNoAnswer(message) && <NoAnswer message={message} />}
+      {message.state === "failed" && !hasNoAnswer(message) && (
         <p class="notice danger">
           <Icon of={CircleAlert} />
           <span class="grow">
@@ -115,8 +118,9 @@ export function ReplyBody({ message, actions, retry, children }: BodyProps) {
 }
 
 export function CopyReply({ message }: { message: Message }) {
-  const text = textOf(message);
+  const text = withReferences(message);
   if (!text) return null;
+  if (isSealed(message)) return <CopyButton label={_("Copy")} content={() => ({ text })} />;
   return (
     <>
       <CopyButton label={_("Copy as Markdown")} content={() => ({ text })} />
