@@ -12,7 +12,7 @@ import tenants.api.routes
 import tools.api
 from chat.agents.services import adopt_model
 from chat.page import page
-from koinon import health
+from koinon import health, library
 
 tenant_routes = [
     *chat.api.routes,
@@ -28,6 +28,7 @@ urlpatterns = [
     path("api/v1/tenants/<str:tenant_id>/", include(tenant_routes)),
     path("", page, name="chat"),
     re_path(r"^chat/", page),
+    path("library/", library.page, name="library"),
     path("basic/", include("chat.basic.urls")),
     path("healthz", health.healthz, name="healthz"),
     path("readyz", health.readyz),

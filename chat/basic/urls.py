@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from chat.basic import views
+from chat.basic import passages, views
 from chat.exports.downloads import MEDIA_TYPES
 
 urlpatterns = [
@@ -13,6 +13,7 @@ urlpatterns = [
         for format in MEDIA_TYPES
     ),
     path("runs/<uuid:run_id>/stop", views.stop, name="basic-stop"),
+    path("runs/<uuid:run_id>/sources/<int:number>", passages.passage, name="basic-passage"),
     path("view", views.switch, name="basic-switch"),
     path("colours.css", views.colours, name="basic-colours"),
 ]

@@ -5,11 +5,15 @@ from html import unescape
 
 from django.template.loader import render_to_string
 from django.utils.html import strip_tags
+from django.utils.translation import gettext as _
 
 from chat.exports.documents import ExportedThread
+from chat.markup.arrangement import Arranged, References, Verified, arranged, citations_of
+from chat.markup.citations import Citations, numbered
 from chat.markup.markdown import parser
+from chat.runs.citing import as_plain_markdown
 from chat.templatetags.transcript import template_of
-from chat.threads.parts import Part, ReasoningPart, TextPart
+from chat.threads.parts import CitationPart, ReasoningPart, TextPart
 
 # A code span, which is left alone; or the start of an image or of an HTML tag.
 _LIVE = re.compile(
@@ -22,19 +26,33 @@ def to_markdown(document: ExportedThread) -> str:
     for message in document.messages:
         context = {"message": message, "assistant_name": document.assistant_name}
         blocks.append(f"## {_words('chat/speaker.html', context)}")
-        blocks += (_part(part, document) for part in message.parts)
+        blocks += (_part(part, document, citations_of(message)) for part in arranged(message))
         blocks.append(_quoted(_words("chat/outcome.html", context)))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _part(part: Part, document: ExportedThread) -> str:
+def _part(part: Arranged, document: ExportedThread, citations: Citations) -> str:
     """Text is Markdown already. Any other part is quoted in the words of its template."""
     if isinstance(part, TextPart):
-        return _inert(part.text)
+        return _inert(numbered(part.text, citations))
+    if isinstance(part, Verified) and part.text:
+        label = _words(template_of(part), {"part": part, "label_only": True})
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", part.text)))
+        return f"{_quoted(label)}\n\n{fence}text\n{part.numbered}\n{fence}"  # It is not Markdown.
+    if isinstance(part, References):
+        heading = _("Sources")
+        return "\n".join([f"**{heading}**\n", *map(_reference, part.citations)])
     if isinstance(part, ReasoningPart):
         label = _words(template_of(part), {"part": ReasoningPart()})
         return _quoted(f"**{label}**\n\n{_inert(part.text)}")
     return _quoted(_words(template_of(part), {"part": part, "evidence": document.evidence}))
+
+
+def _reference(citation: CitationPart) -> str:
+    words = unescape(render_to_string("chat/source.html", {"name": citation.source, "page": citation.page}))
+    if citation.quotation and not citation.is_value:
+        words += f": “{citation.quotation}”"
+    return f"- [{citation.number}] {as_plain_markdown(words)}"
 
 
 def _words(template: str, context: dict[str, object]) -> str:

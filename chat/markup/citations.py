@@ -42,7 +42,8 @@ def numbered(text: str, citations: Citations, *, verified: bool = False) -> str:
     def reference(mark: re.Match[str]) -> str:
         if not (citation := citations.get(mark[0])):
             return mark[0]
-        return f"[{citation.number if citation.status == 'checked' else _('Unsupported')}]"
+        label = citation.number if citation.status == "checked" else _("Unsupported")
+        return f"[{label}]"
 
     return (
         (_VERIFIED_MARK if verified else _MARK_OR_CODE).sub(reference, text) if citations else text

@@ -16,6 +16,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
 from chat.markup import formulas, maths, tables
+from chat.markup.citations import Citations, badges
 
 MAX_HIGHLIGHTED_CHARACTERS = 20_000  # in one block: some grammars take quadratic time
 
@@ -44,7 +45,7 @@ class _Parser(MarkdownIt):
         return bool(re.match(r"https?://|mailto:|tel:", url.strip(), re.IGNORECASE))
 
 
-def to_html(text: str, *, printing: bool = False) -> SafeString:
+def to_html(text: str, *, printing: bool = False, citations: Citations | None = None) -> SafeString:
     typeset = maths.outlines if printing else maths.mathml
 
     def formula(found: re.Match[str]) -> str:
@@ -52,7 +53,7 @@ def to_html(text: str, *, printing: bool = False) -> SafeString:
         focus = ' tabindex="0"' if display else ""  # A wide one scrolls.
         return f'<span class="{found[1]}"{focus}>{typeset(unescape(found[2]), display)}</span>'
 
-    html = _CLEANER.clean(parser.render(text, {"printing": printing}))
+    html = _CLEANER.clean(parser.render(text, {"printing": printing, "citations": citations}))
     return SafeString(_FORMULA.sub(formula, html))
 
 
@@ -133,7 +134,7 @@ parser.inline.ruler.before("escape", "maths", formulas.inline)
 parser.block.ruler.before(
     "fence", "maths", formulas.block, {"alt": ["paragraph", "reference", "blockquote", "list"]}
 )
-for _rule in (_tasks, _images_as_links, _attributes, tables.fit_to_paper):
+for _rule in (_tasks, _images_as_links, _attributes, tables.fit_to_paper, badges):
     parser.core.ruler.push(_rule.__name__, _rule)
 parser.add_render_rule("fence", _code)
 parser.add_render_rule("code_block", _code)

@@ -44,7 +44,11 @@ export function AddMenu({ box }: { box: RefObject<HTMLTextAreaElement | null> })
     <>
       <Menu label={_("Add files or sources")} icon={Plus} class="icon-button add">
         {uploads && (
-          <MenuItem icon={Paperclip} hint={_("Only you can see them")} onSelect={() => chooseFiles({ multiple: true }, add)}>
+          <MenuItem
+            icon={Paperclip}
+            hint={_("Only you can see them")}
+            onSelect={() => chooseFiles({ multiple: true }, add)}
+          >
             {_("Attach files")}
           </MenuItem>
         )}

@@ -31,7 +31,10 @@ async function upload(session: Session, file: File, limits: Capabilities): Promi
   };
   extras.files.value = [...extras.files.value, { name: file.name, state: "uploading", sent: 0, stop }];
   if (file.size > limits.max_bytes) {
-    return change({ state: "failed", error: _("Larger than the limit of %(size)s.", { size: sizeOf(limits.max_bytes) }) });
+    return change({
+      state: "failed",
+      error: _("Larger than the limit of %(size)s.", { size: sizeOf(limits.max_bytes) }),
+    });
   }
   try {
     const threadId = await threadOf(session);

@@ -82,8 +82,13 @@ export class Extras {
   async begin({ route, question, opening }: Letter): Promise<StartedThread> {
     const { client, space } = this.session;
     const { threadId, experienceId, scope } = opening ?? {};
-    if (!threadId) return client.chat.startThread(space, { ...this.target(route), scope: scope ?? undefined, question });
-    await client.chat.ask(space, threadId, { ...question, experience_id: experienceId, scope: question.scope ?? scope });
+    if (!threadId)
+      return client.chat.startThread(space, { ...this.target(route), scope: scope ?? undefined, question });
+    await client.chat.ask(space, threadId, {
+      ...question,
+      experience_id: experienceId,
+      scope: question.scope ?? scope,
+    });
     if (scope) await client.chat.setScope(space, threadId, scope);
     return client.chat.thread(space, threadId);
   }

@@ -11,7 +11,10 @@ const INTERNAL = 25;
 
 /** The options of a `select`: each collection that can be written to, by its path. */
 export function Destinations({ outside }: { outside?: string }) {
-  const paths = useShelves().tree.value.map(({ collection, above }) => ({ ...collection, path: [...above, collection] }));
+  const paths = useShelves().tree.value.map(({ collection, above }) => ({
+    ...collection,
+    path: [...above, collection],
+  }));
   return (
     <>
       {paths

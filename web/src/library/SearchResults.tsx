@@ -1,5 +1,6 @@
 // What the search box finds: files by name, and passages as an agent would retrieve them.
 
+import type { Item, Passage } from "@koinon/sdk";
 import { showDialog } from "../controls/Dialog.tsx";
 import { Icon } from "../controls/Icon.tsx";
 import { Failure, Notice, Working } from "../controls/Notice.tsx";
@@ -11,7 +12,6 @@ import { _ } from "../translation.ts";
 import { ItemSheet } from "./ItemSheet.tsx";
 import { ItemState } from "./ItemTable.tsx";
 import { useShelves } from "./shelves.ts";
-import type { Item, Passage } from "@koinon/sdk";
 
 const PAUSE_MS = 250;
 
@@ -64,7 +64,9 @@ export function SearchResults() {
             <span>
               <strong>{passage.item_name}</strong>{" "}
               <small>
-                {[passage.page && _("Page %(page)s", { page: passage.page }), passage.heading].filter(Boolean).join(" · ")}
+                {[passage.page && _("Page %(page)s", { page: passage.page }), passage.heading]
+                  .filter(Boolean)
+                  .join(" · ")}
               </small>
             </span>
             <span class="excerpt" dir="auto">
@@ -74,7 +76,9 @@ export function SearchResults() {
         ))}
         {!found.value && !found.error && <Working label={_("Loading…")} />}
         {found.value?.results.length === 0 && (
-          <p class="hint">{_("No passage matches. Drafts, and collections that your teams cannot read, are not searched.")}</p>
+          <p class="hint">
+            {_("No passage matches. Drafts, and collections that your teams cannot read, are not searched.")}
+          </p>
         )}
       </section>
     </>

@@ -1,6 +1,13 @@
 // The state that the Library's page shares: collections, teams, and which view is open.
 
-import { type Branding, type Collection, Koinon, type LibraryFormats, type NewCollection, type Team } from "@koinon/sdk";
+import {
+  type Branding,
+  type Collection,
+  Koinon,
+  type LibraryFormats,
+  type NewCollection,
+  type Team,
+} from "@koinon/sdk";
 import { batch, computed, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
@@ -72,7 +79,12 @@ export class Shelves {
 
   /** The slug is only for other programs, so it is made up here, with a random end that keeps it unique. */
   async create(fields: Omit<NewCollection, "slug"> & { name: string }): Promise<Collection> {
-    const words = fields.name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
+    const words =
+      fields.name
+        .normalize("NFD")
+        .replace(/\p{M}/gu, "")
+        .toLowerCase()
+        .match(/[a-z0-9]+/g) ?? [];
     const slug = [words.join("-").slice(0, 40), Math.random().toString(36).slice(2, 7)].filter(Boolean).join("-");
     const made = await this.client.library.createCollection(this.space, { ...fields, slug });
     this.collections.value = [...this.collections.value, made];

@@ -47,7 +47,9 @@ export function PassageText({ client, space, passage, quotation }: Props) {
         )}
       </div>
       {context?.is_current === false && (
-        <p class="notice warning">{_("This file has been replaced since. You are reading the version that was used.")}</p>
+        <p class="notice warning">
+          {_("This file has been replaced since. You are reading the version that was used.")}
+        </p>
       )}
       {isCurrent && (
         <div class="reading" dir="auto">

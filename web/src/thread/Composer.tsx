@@ -23,7 +23,11 @@ export function Composer() {
   // The server counts code points, of which there are never more than UTF-16 units.
   const excess = text.length > limit ? [...text].length - limit : 0;
   const canSend =
-    Boolean(text.trim()) && excess <= 0 && session.extras.isReady.value && !session.isBusy.value && conversation?.isLoaded.value !== false;
+    Boolean(text.trim()) &&
+    excess <= 0 &&
+    session.extras.isReady.value &&
+    !session.isBusy.value &&
+    conversation?.isLoaded.value !== false;
 
   const focus = () => void (hasKeyboard() && box.current?.focus());
   useLayoutEffect(() => (session.settings.isPage ? focus() : undefined), [route]);
@@ -38,7 +42,11 @@ export function Composer() {
       const isAtEnd = await session.attempt(conversation.watch.showEnd());
       if (!isAtEnd || session.conversation.value !== conversation || session.isBusy.value) return;
     }
-    session.ask({ text: session.drafts.get(key), parent_id: conversation?.lastId.value, ...session.extras.forQuestion() });
+    session.ask({
+      text: session.drafts.get(key),
+      parent_id: conversation?.lastId.value,
+      ...session.extras.forQuestion(),
+    });
     session.drafts.set(key, "");
   };
 
