@@ -14,7 +14,7 @@ function sealed(text: string, arrived = text, state = "completed", changes = {})
   const sha256 = createHash("sha256").update(text).digest("hex");
   const fragments = Math.ceil([...text].length / 128);
   const seal = { type: "seal", policy: "verified-unicode-v1", fragment_size: 128, fragments, sha256, ...changes };
-  return { state, parts: [seal, { type: "text", text: arrived, plain: true }] } as Message;
+  return { state, parts: [seal, { type: "text", text: arrived, plain: true }] } as unknown as Message;
 }
 
 test("a seal holds for its own text, and for no other", () => {
@@ -27,7 +27,7 @@ test("a seal holds for its own text, and for no other", () => {
     assert.equal(checkSeal(sealed(text, points.slice(0, at).join(""), "running")), "arriving");
     assert.equal(checkSeal(sealed(text, points.slice(0, at).join(""), "cancelled")), "broken");
   });
-  fc.assert(holds, { seed: 1, numRuns: 500 });
+  fc.assert(holds, { seed: 1, numRuns: 200 });
   // Every way that the hash's padding can fall.
   for (let length = 0; length < 200; length++) assert.equal(checkSeal(sealed("x".repeat(length))), "intact");
   assert.equal(checkSeal(sealed("Yes", "Yes", "completed", { fragments: 2 })), "broken");

@@ -55,8 +55,9 @@ export type Scope = NonNullable<Question["scope"]>;
 export type Sources = Schemas["SourceOptions"];
 export type Capabilities = Schemas["FileLimits"];
 
-export type Team = Schemas["Team"];
-export type Collection = Schemas["Collection"];
+export type Team = Required<Pick<Schemas["Team"], "id" | "slug" | "name">>;
+/** Only someone who may edit it is told its `teams`. */
+export type Collection = Required<Omit<Schemas["Collection"], "teams">> & { teams?: string[] };
 export type NewCollection = Schemas["CollectionRequest"];
 export type CollectionChange = Schemas["PatchedCollectionRequest"];
 export type Item = Schemas["ItemShown"];

@@ -24,8 +24,10 @@ export function useDropping(find: () => Element | null | undefined, onDrop?: (da
   return isOver;
 }
 
+export type Wanted = { multiple?: boolean; webkitdirectory?: boolean };
+
 /** Opens the browser's own file chooser. */
-export function chooseFiles(wanted: Partial<HTMLInputElement>, onChosen: (files: File[]) => void): void {
+export function chooseFiles(wanted: Wanted, onChosen: (files: File[]) => void): void {
   const input = Object.assign(document.createElement("input"), { type: "file" }, wanted);
   input.onchange = () => onChosen([...(input.files ?? [])]);
   input.click();

@@ -1,6 +1,6 @@
 // What goes with the next message besides its words: private files, and a choice of sources.
 
-import type { Question, Scope, StartedThread } from "@koinon/sdk";
+import type { Question, Scope, Thread } from "@koinon/sdk";
 import { computed, signal } from "@preact/signals";
 import type { Letter } from "../state/outbox.ts";
 import type { Route } from "../state/route.ts";
@@ -79,7 +79,7 @@ export class Extras {
   }
 
   /** Sends the first message of a new chat. */
-  async begin({ route, question, opening }: Letter): Promise<StartedThread> {
+  async begin({ route, question, opening }: Letter): Promise<Thread> {
     const { client, space } = this.session;
     const { threadId, experienceId, scope } = opening ?? {};
     if (!threadId)

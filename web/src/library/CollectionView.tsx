@@ -7,7 +7,7 @@ import { Icon } from "../controls/Icon.tsx";
 import { Menu, MenuItem } from "../controls/Menu.tsx";
 import { Failure, Working } from "../controls/Notice.tsx";
 import { sizeOf } from "../files/describing.ts";
-import { chooseFiles } from "../files/dropping.ts";
+import { chooseFiles, type Wanted } from "../files/dropping.ts";
 import { _ } from "../translation.ts";
 import { Access } from "./Access.tsx";
 import { CollectionDialog, DeleteCollectionDialog } from "./CollectionDialogs.tsx";
@@ -16,7 +16,7 @@ import { ItemTable } from "./ItemTable.tsx";
 import { type Shelves, useShelves } from "./shelves.ts";
 import { CollectionLink } from "./Tree.tsx";
 
-function choose({ uploads, openId }: Shelves, wanted: Partial<HTMLInputElement>): void {
+function choose({ uploads, openId }: Shelves, wanted: Wanted): void {
   const id = openId.value;
   chooseFiles(wanted, (files) => uploads.add(chosenFiles(files), id));
 }

@@ -50,6 +50,14 @@ export function SourcePicker() {
   const isCovered = (above: { id: string }[]) => above.some(({ id }) => picked.collection_ids.includes(id));
   const covered = tree.filter((it) => isCovered([...it.above, it.collection])).map(({ collection }) => collection.id);
 
+  // A question can only narrow what its chat may read.
+  const bounds = isOnce ? extras.chatScope.value : null;
+  const isWithin = (id: string, home?: string | null) => {
+    const place = tree.find(({ collection }) => collection.id === home);
+    const around = place ? [...place.above, place.collection] : [];
+    return !bounds || bounds.item_ids?.includes(id) || around.some(({ id }) => bounds.collection_ids?.includes(id));
+  };
+
   const save = async () => {
     // What has been lost since it was picked is not on show, so it could never be unticked.
     const isLost = (id: string) => earlier && initial?.item_ids?.includes(id) && !earlier.some((it) => it.id === id);
@@ -58,6 +66,11 @@ export function SourcePicker() {
     const scope = collection_ids.length + item_ids.length ? { collection_ids, item_ids } : null;
     if (!isOnce) await setChatScope(session, scope);
     extras.questionScope.value = isOnce ? scope : null;
+  };
+
+  const toggleOnce = (isOn: boolean) => {
+    setOnce(isOn);
+    if (isOn && extras.chatScope.value) setPicked({ collection_ids: [], item_ids: [] });
   };
 
   const tick = (list: List, id: string, name: string, icon: IconNode, isIncluded: boolean, depth = 0) => {
@@ -95,11 +108,11 @@ export function SourcePicker() {
           <Failure error={error} />
           {!sources && !error && <Working label={_("Loading…")} />}
           {collections.length > 0 && <h3>{_("Collections")}</h3>}
-          {collections.map(({ collection: { id, name }, above }) =>
+          {collections.filter(({ collection: { id } }) => isWithin(id, id)).map(({ collection: { id, name }, above }) =>
             tick("collection_ids", id, name, Folder, isCovered(above), words ? 0 : above.length),
           )}
           {items.length > 0 && <h3>{_("Files")}</h3>}
-          {items.map(([id, { name, kind, collection_id }]) =>
+          {items.filter(([id, { collection_id }]) => isWithin(id, collection_id)).map(([id, { name, kind, collection_id }]) =>
             tick("item_ids", id, name, kind === "dataset" ? Table : FileText, covered.includes(collection_id ?? "")),
           )}
           {sources && !collections.length && !items.length && (
@@ -108,7 +121,7 @@ export function SourcePicker() {
         </div>
       </Styled>
       <label class="tick">
-        <input type="checkbox" checked={isOnce} onChange={(event) => setOnce(event.currentTarget.checked)} />
+        <input type="checkbox" checked={isOnce} onChange={(event) => toggleOnce(event.currentTarget.checked)} />
         {_("Only for my next question")}
       </label>
     </Dialog>
