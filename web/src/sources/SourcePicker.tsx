@@ -108,13 +108,17 @@ export function SourcePicker() {
           <Failure error={error} />
           {!sources && !error && <Working label={_("Loading…")} />}
           {collections.length > 0 && <h3>{_("Collections")}</h3>}
-          {collections.filter(({ collection: { id } }) => isWithin(id, id)).map(({ collection: { id, name }, above }) =>
-            tick("collection_ids", id, name, Folder, isCovered(above), words ? 0 : above.length),
-          )}
+          {collections
+            .filter(({ collection: { id } }) => isWithin(id, id))
+            .map(({ collection: { id, name }, above }) =>
+              tick("collection_ids", id, name, Folder, isCovered(above), words ? 0 : above.length),
+            )}
           {items.length > 0 && <h3>{_("Files")}</h3>}
-          {items.filter(([id, { collection_id }]) => isWithin(id, collection_id)).map(([id, { name, kind, collection_id }]) =>
-            tick("item_ids", id, name, kind === "dataset" ? Table : FileText, covered.includes(collection_id ?? "")),
-          )}
+          {items
+            .filter(([id, { collection_id }]) => isWithin(id, collection_id))
+            .map(([id, { name, kind, collection_id }]) =>
+              tick("item_ids", id, name, kind === "dataset" ? Table : FileText, covered.includes(collection_id ?? "")),
+            )}
           {sources && !collections.length && !items.length && (
             <p class="hint">{words ? _("Nothing was found.") : _("No sources have been shared with you yet.")}</p>
           )}
