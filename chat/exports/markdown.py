@@ -49,7 +49,9 @@ def _part(part: Arranged, document: ExportedThread, citations: Citations) -> str
 
 
 def _reference(citation: CitationPart) -> str:
-    words = unescape(render_to_string("chat/source.html", {"name": citation.source, "page": citation.page}))
+    words = unescape(
+        render_to_string("chat/source.html", {"name": citation.source, "page": citation.page})
+    )
     if citation.quotation and not citation.is_value:
         words += f": “{citation.quotation}”"
     return f"- [{citation.number}] {as_plain_markdown(words)}"

@@ -19,7 +19,7 @@ class Retrieved:
 
 @dataclass(frozen=True)
 class Verified:
-    type: ClassVar = "verified"
+    type: ClassVar = "seal"
     text: str  # empty if it does not match its seal
     citations: Citations
 
@@ -34,7 +34,7 @@ class Verified:
 
 @dataclass(frozen=True)
 class References:
-    type: ClassVar = "references"
+    type: ClassVar = "citation"
     citations: list[CitationPart]
 
 

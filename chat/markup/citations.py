@@ -20,7 +20,7 @@ _MARK = re.compile(r"(⟦\d+⟧)")
 # In a verified answer a mark ends a paragraph. Anything like one elsewhere is part of a quotation.
 _VERIFIED_MARK = re.compile(r"⟦\d+⟧(?=\n\n|\Z)")
 _MARK_OR_CODE = re.compile(r"⟦\d+⟧|(?<!`)(`+|~{3,})(?!`).*?(?<!`)\1(?!`)", re.DOTALL)
-_SENTENCE_START = re.compile(r"""(?:[.!?]["'”’»)]*\s+|[。！？])(?=\W{0,8}\w)""")  # noqa: RUF001
+_SENTENCE_START = re.compile(r"""(?:[.!?]["'”’»)]*\s+|[。！？])(?=\W{0,8}\w)""")
 
 
 def badge_html(citation: CitationPart) -> SafeString:

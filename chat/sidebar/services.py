@@ -22,6 +22,7 @@ View = Literal["", "full", "basic"]
 class ThreadFilter(Body):
     folder: UUID | Literal["none"] | None = Field(None, description="Left out, every folder.")
     archived: bool = False
+    started: bool = Field(False, description="Leave out the threads that have no message yet.")
 
 
 class ThreadChange(Body):
@@ -52,6 +53,8 @@ def threads_of(actor: Actor, wanted: ThreadFilter) -> Rows[Thread]:
     rows = Thread.objects.visible_to(actor).filter(
         space_id=actor.space_id, archived=wanted.archived
     )
+    if wanted.started:
+        rows = rows.exclude(latest_message_id=None)
     if wanted.folder is None:
         return rows
     return rows.filter(folder=None if wanted.folder == "none" else wanted.folder)

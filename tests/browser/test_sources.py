@@ -171,7 +171,6 @@ def test_an_editor_keeps_the_library_in_order(library, browser, tmp_path):
 
 
 def test_files_and_picked_sources_go_with_a_question(chat, library, model, browser):
-    browser.expects_errors("403")
     leave = library.add("leave.md", LEAVE)
     page = browser.open(chat.person)
     chips, send = page.locator(".tray .file[data-state]"), page.button("Send")
@@ -185,7 +184,7 @@ def test_files_and_picked_sources_go_with_a_question(chat, library, model, brows
     page.button("Remove broken.pdf").click()
     broken = f"{stored.value.url}/{stored.value.json()['id']}"
     eventually(lambda: chat.api.get(broken).status_code == 404)
-    assert ok(chat.api.get("chat/threads"))["results"] == []
+    assert ok(chat.api.get("chat/threads?started=true"))["results"] == []
 
     page.choose("Add files or sources", "Pick sources")
     page.get_by_label("leave.md").check()

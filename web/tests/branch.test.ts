@@ -6,7 +6,7 @@ import { applyToBranch, type Branch, type Message, type ThreadEvent, textOf } fr
 import fc from "fast-check";
 
 function added(id: string, parent_id: string | null = null) {
-  const rest = { parts: [], created_at: "", error: null, answerer: null };
+  const rest = { parts: [], created_at: "", error: null, answerer: null, language: "en" };
   const message: Message = { id, parent_id, role: "assistant", run_id: `run-${id}`, state: "queued", ...rest };
   return { type: "message_added", message };
 }

@@ -63,7 +63,10 @@ export class Chat {
   }
 
   /** Most recent first. `folder` is an id, or "none" for the threads that are in no folder. */
-  threads(space: Space, filter: { folder?: string; archived?: boolean } = {}): Promise<Page<Thread>> {
+  threads(
+    space: Space,
+    filter: { folder?: string; archived?: boolean; started?: boolean } = {},
+  ): Promise<Page<Thread>> {
     return this.get(space, "threads", filter);
   }
 

@@ -47,7 +47,9 @@ export class Threads {
   /** Reads a list's first page, and forgets the threads that should be on it and are not, except `open`. */
   async load(list: string, open?: string): Promise<void> {
     const before = this.in(list);
-    const page = await this.client.chat.threads(this.space, list === ARCHIVE ? { archived: true } : { folder: list });
+    // A new chat has a thread from its first file on, but is listed only from its first message.
+    const filter = list === ARCHIVE ? { archived: true } : { folder: list, started: true };
+    const page = await this.client.chat.threads(this.space, filter);
     const oldest = page.next ? Math.min(...page.results.map(timeOf)) : 0;
     const untouched = (thread: Thread) => this.get(thread.id) === thread && thread.id !== open;
     batch(() => {
