@@ -72,11 +72,33 @@ def cpu_seconds(server):
     return sum(sum(p.cpu_times()[:2]) for p in every if "knowledge.resident" not in p.cmdline())
 
 
-def ingest(server, api, slug, files):
-    def holds(**conditions):
-        return api.get(f"collections/{slug}/items", params=conditions).json()["results"]
+def holds(api, slug, state=None):
+    wanted = {"limit": 1} | ({"state": state} if state else {})
+    return api.get(f"collections/{slug}/items", params=wanted).json()["results"]
 
-    if holds():
+
+def upload(api, slug, files):
+    for name, text in files:
+        api.post(
+            f"collections/{slug}/items", files={"file": (name, text.encode())}
+        ).raise_for_status()
+
+
+def chat_meanwhile(server, api, files):
+    def stream(when):
+        found = server.load(streams=1, tokens=150, ramp=0)
+        print(f"chat, {when}: first token {found['ttft_ms']}, lag {found['lag_ms']} ms", flush=True)
+
+    if not holds(api, "busy"):
+        stream("warming up")
+        stream("idle")
+        upload(api, "busy", files)
+        stream("ingesting")
+        assert holds(api, "busy", "reading"), "Ingestion ended before the answer did."
+
+
+def ingest(server, api, slug, files):
+    if holds(api, slug):
         return
     started, before, heavy = time.monotonic(), cpu_seconds(server), {}
 
@@ -88,15 +110,12 @@ def ingest(server, api, slug, files):
 
     note_heavy()
     heavy_before = sum(heavy.values())
-    for name, text in files:
-        api.post(
-            f"collections/{slug}/items", files={"file": (name, text.encode())}
-        ).raise_for_status()
-    while holds(state="queued", limit=1) or holds(state="reading", limit=1):
+    upload(api, slug, files)
+    while holds(api, slug, "queued") or holds(api, slug, "reading"):
         note_heavy()
         time.sleep(0.5)
     note_heavy()
-    assert not holds(state="failed")
+    assert not holds(api, slug, "failed")
     alone, rest = sum(heavy.values()) - heavy_before, cpu_seconds(server) - before
     print(
         f"{slug}: {len(files)} files in {time.monotonic() - started:.0f} s; CPU {alone:.1f} s to"
@@ -118,7 +137,7 @@ def main():
     parser.add_argument("work", type=Path)
     args = parser.parse_args()
     sets = sorted((file.parent for file in args.data.glob("*/corpus.jsonl")), reverse=True)
-    with library(args.work, [*(folder.name for folder in sets), "long"]) as (server, api):
+    with library(args.work, [*(folder.name for folder in sets), "long", "busy"]) as (server, api):
         for folder in sets:
             corpus = lines(folder / "corpus.jsonl")
             files = [
@@ -130,7 +149,9 @@ def main():
             print(f"{folder.name}: nDCG@10 {statistics.mean(scores):.4f}", flush=True)
         # The last set again, as documents of about twenty pages.
         texts = ["\n\n".join(text for _, text in files[at : at + 40]) for at in range(0, 800, 40)]
-        ingest(server, api, "long", [(f"{n}.txt", text) for n, text in enumerate(texts) if text])
+        long = [(f"{n}.txt", text) for n, text in enumerate(texts) if text]
+        ingest(server, api, "long", long)
+        chat_meanwhile(server, api, long * 4)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.postgres.fields import ArrayField
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -104,7 +105,7 @@ class ItemAdmin(TenantAdmin):
     permission = Collection.WRITE
     ordering = ("-created_at",)
     search_fields = ("name", "external_id")
-    list_display = ("name", "collection", "kind", "state", "note", "draft", "updated_at")
+    list_display = ("name", "collection", "kind", "state", "note", "published", "updated_at")
     list_filter = ("collection", "state", "kind", "draft")
     list_select_related = ("collection",)
     fields = (*list_display, "external_id", "source_url", "original")
@@ -114,6 +115,10 @@ class ItemAdmin(TenantAdmin):
         actor = self.actor(request)
         editable = Item.objects.of(actor.tenant_id).filter(Item.editable(actor))
         return editable.order_by(*self.ordering)
+
+    @display(description=_("published"), boolean=True)
+    def published(self, item: Item) -> bool:
+        return not item.draft
 
     @display(description=_("note"))
     def note(self, item: Item) -> str:
@@ -151,6 +156,7 @@ class ItemAdmin(TenantAdmin):
 @admin.register(KnowledgeSettings, site=site)
 class KnowledgeSettingsAdmin(SingleRowAdmin):
     section, icon, position, title = LIBRARY, "tune", 30, _("Search and files")
+    formfield_overrides = {ArrayField: {"widget": UnfoldAdminTextInputWidget}}
     fieldsets = (
         (_("Search"), {"fields": ("embedding_model", "embedding_languages", "rerank")}),
         (

@@ -126,6 +126,9 @@ def test_a_new_model_embeds_in_the_background_and_only_what_it_may_see(
 
 
 def test_a_local_model_that_cannot_be_loaded_is_unavailable(organisation, tmp_path):
-    with override_settings(KOINON_EMBEDDING_MODEL=str(tmp_path)), pytest.raises(Unavailable):
+    with (
+        override_settings(KOINON_EMBEDDING_MODEL=str(tmp_path), KOINON_MODELS_FOLDER=tmp_path),
+        pytest.raises(Unavailable),
+    ):
         embedder = Embedder.chosen_in(KnowledgeSettings())
         embedder.embed(["text"], Caller(organisation.id), level=0, searching=True)
