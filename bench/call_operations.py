@@ -11,6 +11,7 @@ import json
 import os
 import re
 import statistics
+import string
 import sys
 import tempfile
 import time
@@ -22,10 +23,13 @@ from uuid import uuid4
 import django
 import yaml
 from aiohttp import web
+from hypothesis import find, settings, strategies
 from jsonschema import Draft4Validator, Draft202012Validator, ValidationError, validators
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 FORMATS = {"date": "2027-01-02", "date-time": "2027-01-02T03:04:05Z", "email": "a@example.com"}
+VISIBLE = string.printable[:95]
+SEEDED = settings(database=None, derandomize=True)
 numbers = count(1000)
 
 
@@ -33,7 +37,8 @@ def example(schema, everything):
     """Texts differ from each other and need encoding, so that one gone astray is noticed."""
     if "anyOf" in schema:
         rest, option = {k: v for k, v in schema.items() if k != "anyOf"}, schema["anyOf"][0]
-        properties = rest.get("properties", {}) | option.get("properties", {})
+        ours, theirs = rest.get("properties", {}), option.get("properties", {})
+        properties = {name: ours.get(name, {}) | theirs.get(name, {}) for name in ours | theirs}
         required = rest.get("required", []) + option.get("required", [])
         return example(rest | option | {"properties": properties, "required": required}, everything)
     if "enum" in schema:
@@ -42,15 +47,22 @@ def example(schema, everything):
     match kind[0] if isinstance(kind, list) else kind:
         case "object":
             wanted = schema.get("properties", {}) if everything else schema.get("required", ())
+            wanted = wanted or list(schema.get("properties", ()))[: schema.get("minProperties", 0)]
             return {name: example(schema["properties"][name], everything) for name in wanted}
         case "array":
             size = min(max(2, schema.get("minItems", 0)), schema.get("maxItems", 99))
             return [example(schema["items"], everything) for _ in range(size)]
         case "integer" | "number":
             lowest = schema.get("minimum", schema.get("exclusiveMinimum", 0) + 1)
+            lowest += -lowest % schema.get("multipleOf", 1)
             return min(lowest, schema.get("maximum", lowest))
         case "boolean":
             return True
+        case "null":
+            return None
+    if "pattern" in schema:
+        matching = strategies.from_regex(schema["pattern"], fullmatch=False, alphabet=VISIBLE)
+        return find(matching, lambda text: len(text) >= schema.get("minLength", 1), settings=SEEDED)
     text = FORMATS.get(schema.get("format")) or f"v{next(numbers)}/?&=#ñ"
     return text.ljust(schema.get("minLength", 0), "x")[: schema.get("maxLength")]
 
@@ -93,7 +105,7 @@ class Judge:
         method, path = label.split(" ", 1)
         item = self.follow(self.document["paths"][path])
         operation = item[method.lower()]
-        pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^}]+\}", path)))
+        pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^}]+\}", path.partition("#")[0])))
         if request.method != method or not re.fullmatch(pattern, request.rel_url.raw_path):
             yield f"went to {request.method} {request.raw_path}"
         form, is_json = form_in(request, body), "json" in request.content_type

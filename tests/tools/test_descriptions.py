@@ -121,10 +121,12 @@ SCHEMAS = {
 
 def test_schemas_come_out_plain_and_bounded():
     [pet] = listing({"/pets": {"post": body(ref("Pet"))}}, SCHEMAS).operations
+    parent = pet.parameters["properties"]["parent"]
+    assert parent.pop("properties").keys() == {"parent", "size", "food", "name"}
     assert pet.parameters == {
         "type": "object",
         "properties": {
-            "parent": {"type": "object"},
+            "parent": {"type": "object", "required": ["name"]},
             "size": {"type": ["integer", "null"], "exclusiveMinimum": 0},
             "food": {"anyOf": [TEXT | {"enum": ["fish"]}, {"type": "array", "items": {}}]},
             "name": TEXT,
@@ -176,6 +178,7 @@ def test_faults_are_named_and_sink_only_their_operation():
         "a: 1\n b: 2": "Line 2, column 3: mapping values",
         "a: " + "[" * 500: "nested too deeply",
         "a: &a [*a]": "Line 1, column 8: This alias",
+        "a:\n\tb: 1": "Line 2, column 1: .* a tab",
         "<!doctype html>": "web page",
         "": "not an API description",
         "swagger: '1.2'": "Version 1.2",

@@ -16,15 +16,16 @@ from tenants.errors import Invalid
 
 Schema = dict[str, Any]
 
-DEPTHS = (10, 4, 3, 2, 1, 0)  # tried in turn, until the schema fits
+# How deep to go, and how long a description may be. Tried in turn, until the schema fits.
+ATTEMPTS = ((10, 1000), (10, 80), (10, 0), (4, 80), (3, 80), (2, 80), (1, 200), (0, 1000))
 MAX_CHARACTERS = 60_000  # of one schema
 MAX_WORK = 400_000_000  # characters considered, for a whole description
 MAX_HOPS = 40
 MAX_NOTE_CHARACTERS = 1000
-NODE_CHARACTERS = 40
+NODE_CHARACTERS = 20
 
 _TYPES = {"string", "number", "integer", "boolean", "array", "object", "null"}
-_COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 
 
@@ -51,7 +52,7 @@ def text(value: object, limit: int = MAX_NOTE_CHARACTERS) -> str:
 class Shapes:
     def __init__(self, document: dict[str, Any], characters: int = MAX_CHARACTERS) -> None:
         self._document, self._characters = document, characters
-        self._left = self._work = 0
+        self._left = self._work = self._note_characters = 0
         self._known: dict[str, tuple[Schema, int]] = {}
 
     def follow(self, node: object) -> dict[str, Any]:
@@ -71,11 +72,11 @@ class Shapes:
             simple, size = self._known[reference]
             self.count(size)
             return simple
-        for depth in DEPTHS:
+        for depth, self._note_characters in ATTEMPTS:
             # Without its own properties a body is of little use, so those get more room.
             room = self._left = self._characters if depth > 1 else 4 * MAX_CHARACTERS
             with suppress(_Overflow):
-                simple = _finished(self._convert(schema, depth, (), 0))
+                simple = _finished(self._convert(schema, depth, {}, 0))
                 if isinstance(reference, str):
                     self._known[reference] = simple, room - self._left
                 return simple
@@ -106,17 +107,21 @@ class Shapes:
             raise Unusable(_("“%(ref)s” does not exist.") % {"ref": reference[:200]}) from None
         return node
 
-    def _convert(self, node: object, depth: int, above: tuple[int, ...], hops: int) -> Schema:
+    def _convert(self, node: object, depth: int, above: dict[int, int], hops: int) -> Schema:
+        """`above` holds the depth of each node that this one lies in."""
         self._spend(NODE_CHARACTERS)
         if not isinstance(node, dict) or hops > MAX_HOPS:
             return {}
         simple = self._own_keywords(node)
+        if above.get(id(node)) == depth:
+            return simple  # It is part of itself, with no property in between.
         if id(node) in above:
-            return simple
-        above, hops = (*above, id(node)), hops + 1
+            depth = min(depth, 1)  # Inside itself, it shows only its own properties.
+        above, hops = above | {id(node): depth}, hops + 1
 
         if depth > 0:
-            self._add_contents(simple, node, depth - 1, above, hops)
+            self._add_properties(simple, node, depth - 1, above, hops)
+        self._add_items(simple, node, depth, above, hops)
         parts = sequence(node.get("allOf"))
         if isinstance(node.get("$ref"), str):
             parts = [self._target(node["$ref"]), *parts]
@@ -142,7 +147,7 @@ class Shapes:
             simple["type"] = "object"
         elif "items" in node:
             simple["type"] = "array"
-        if note := text(node.get("description")) or text(node.get("title")):
+        if note := text(node.get("description") or node.get("title"), self._note_characters):
             simple["description"] = note
         for name in ("format", "pattern"):
             if isinstance(node.get(name), str) and len(node[name]) <= MAX_NOTE_CHARACTERS:
@@ -152,6 +157,8 @@ class Shapes:
         for name in _COUNTS:
             if type(node.get(name)) is int and node[name] >= 0:
                 simple[name] = node[name]
+        if type(node.get("multipleOf")) is int and node["multipleOf"] > 0:
+            simple["multipleOf"] = node["multipleOf"]  # A fraction would refuse 0.07 for 0.01.
         for name in _BOUNDS:
             if type(node.get(name)) in (int, float) and math.isfinite(node[name]):
                 simple[name] = node[name]
@@ -169,7 +176,7 @@ class Shapes:
         self._spend(len(orjson.dumps(simple)))
         return simple
 
-    def _add_contents(self, simple: Schema, node: dict[str, Any], *where: Any) -> None:
+    def _add_properties(self, simple: Schema, node: dict[str, Any], *where: Any) -> None:
         properties = mapping(node.get("properties"))
         # Some descriptions say `required: true` on the property itself.
         required = [name for name in sequence(node.get("required")) if isinstance(name, str)]
@@ -188,6 +195,8 @@ class Shapes:
             simple["additionalProperties"] = self._convert(others, *where) or True
         elif isinstance(others, bool):
             simple["additionalProperties"] = others
+
+    def _add_items(self, simple: Schema, node: dict[str, Any], *where: Any) -> None:
         if isinstance(node.get("items"), dict) and "prefixItems" not in node:
             simple["items"] = self._convert(node["items"], *where)
         elif places := sequence(node.get("prefixItems")) or sequence(node.get("items")):
@@ -257,13 +266,20 @@ def _merged(first: Schema, second: Schema) -> Schema:
     return merged
 
 
-def _finished(schema: Schema) -> Schema:
-    """Drops what only the server may set, and adds what providers insist on."""
+def _finished(schema: Schema, shared: Schema | None = None) -> Schema:
+    """Drops what only the server may set, and adds what providers insist on.
+
+    `shared` holds the properties that stand beside the `anyOf` that this is an option of.
+    """
     done = {name: value for name, value in schema.items() if name != "readOnly"}
     if "properties" in schema or "required" in schema:
         required = schema.get("required", [])
-        named = schema.get("properties", {})
-        named = named | {name: {} for name in required if name not in named}
+        named = dict(schema.get("properties", {}))
+        for name in required:
+            known = (shared or {}).get(name, {})
+            named.setdefault(
+                name, {key: known[key] for key in ("type", "readOnly") if key in known}
+            )
         done["properties"] = {n: _finished(p) for n, p in named.items() if "readOnly" not in p}
         done["required"] = [name for name in required if name in done["properties"]]
         if not done["required"]:
@@ -273,7 +289,7 @@ def _finished(schema: Schema) -> Schema:
     if isinstance(schema.get("additionalProperties"), dict):
         done["additionalProperties"] = _finished(schema["additionalProperties"])
     if "anyOf" in schema:
-        done["anyOf"] = [_finished(option) for option in schema["anyOf"]]
+        done["anyOf"] = [_finished(each, schema.get("properties")) for each in schema["anyOf"]]
         if done.get("additionalProperties") is False:
             del done["additionalProperties"]  # It would refuse the options' own properties.
     return done

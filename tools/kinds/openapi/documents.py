@@ -48,6 +48,13 @@ def _load_yaml(source: str) -> Any:
     except yaml.MarkedYAMLError as error:
         mark: Any = error.problem_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))
+        line = "".join(source.split("\n", mark.line + 1)[mark.line : mark.line + 1])
+        if line.lstrip(" ").startswith("\t"):
+            cause = _("YAML is indented with spaces, and this is a tab.")
+        elif line.startswith("```"):
+            cause = _("Remove the Markdown fence around the description.")
+        elif ":\xa0" in source:
+            cause += ". " + _("The file has a no-break space after a colon.")
         raise _refusal(mark.line + 1, mark.column + 1, cause) from None
 
 
