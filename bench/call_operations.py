@@ -188,7 +188,7 @@ async def check(files):
         labels = {each.name: each.label for each in tool.new_listing.operations}
         faults = {label: ["was not imported"] for label in judge.labels() - set(labels.values())}
 
-        for name, offer in offers_of([tool], lambda _: Chain()).items():
+        for name, offer in offers_of([(tool, kind_named("openapi"), Chain())]).items():
             Draft202012Validator.check_schema(offer.function.parameters)
             for everything in (True, False):
                 arguments = example(offer.function.parameters, everything)

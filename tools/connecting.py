@@ -1,6 +1,7 @@
 """Saves a tool. A server's listing is read first, before the organisation's lock is taken."""
 
 import asyncio
+import base64
 import copy
 from collections.abc import Mapping
 from itertools import count
@@ -89,10 +90,20 @@ def save_tool(
 
 
 @Job
-def read_description(source: str, address: str) -> bytes:
+def read_description(encoded: str, address: str) -> bytes:
+    listing = _listing_in(base64.b64decode(encoded), address)
+    return listing.model_dump_json(exclude_defaults=True).encode()
+
+
+def _listing_in(data: bytes, address: str) -> Listing:
+    from knowledge.formats import Unreadable
+    from knowledge.formats.text import decode
     from tools.kinds.openapi import descriptions
 
-    return descriptions.read(source, address).model_dump_json(exclude_defaults=True).encode()
+    try:
+        return descriptions.read(decode(data), address)
+    except Unreadable:
+        raise Invalid(_("This is not a text file. Use the description's JSON or YAML.")) from None
 
 
 def _read_description(actor: Actor, draft: Tool, spec: str | bytes | None, tool: Tool) -> Listing:
@@ -104,33 +115,20 @@ def _read_description(actor: Actor, draft: Tool, spec: str | bytes | None, tool:
             raise Invalid(_("Give the API's description, as a file or by its address."))
         elif draft.spec_url == tool.spec_url and not tool._state.adding:
             draft.spec_url = ""  # Reading it again would undo the upload.
-        source, address = _as_text(spec), draft.spec_url
+        data, address = spec.encode() if isinstance(spec, str) else spec, draft.spec_url
+        if len(data) > MAX_DESCRIPTION_BYTES:
+            size = {"size": MAX_DESCRIPTION_BYTES // 2**20}
+            raise Invalid(_("The description is larger than %(size)d MiB.") % size)
         if actor.is_command_line:  # It holds up nobody, and no worker need be running.
-            from tools.kinds.openapi import descriptions
-
-            return descriptions.read(source, address)
+            return _listing_in(data, address)
+        encoded = base64.b64encode(data).decode()
         return Listing.model_validate_json(
-            outbound.run(lambda: read_description.result(source, address, seconds=READING_SECONDS))
+            outbound.run(lambda: read_description.result(encoded, address, seconds=READING_SECONDS))
         )
     except KoinonError as error:
         if error.status >= 500 or getattr(error, "errors", None):
             raise
         raise Invalid.field(field, error.detail, code="INVALID_DESCRIPTION") from None
-
-
-def _as_text(spec: str | bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    if len(spec) > MAX_DESCRIPTION_BYTES:
-        size = {"size": MAX_DESCRIPTION_BYTES // 2**20}
-        raise Invalid(_("The description is larger than %(size)d MiB.") % size)
-    if isinstance(spec, str):
-        return spec
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    matches = from_bytes(spec, cp_isolation=encodings, threshold=10, preemptive_behaviour=False)
-    if not (read := {name: match for match in matches for name in match.could_be_from_charset}):
-        raise Invalid(_("This is not a text file. Use the description's JSON or YAML."))
-    return str(read[min(read, key=encodings.index)])
 
 
 def _trust_of_description(actor: Actor, address: str, tool: Tool) -> str:

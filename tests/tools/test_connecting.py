@@ -13,6 +13,8 @@ from tenants.database import query
 from tenants.errors import Invalid
 from tools.models import Tool
 
+pytestmark = pytest.mark.usefixtures("own_loop")
+
 
 def ok(response, status=None):
     assert response.status_code in ((status,) if status else (200, 201)), response.text

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs
 from uuid import uuid4
 
@@ -18,9 +17,12 @@ from tests.fixtures.model import calls, says
 from tests.fixtures.shop import Shop
 from tests.fixtures.waiting import eventually
 from tools import calls as path
+from tools.kinds import kind_named
 from tools.models import PersonalKey, Tool
 from tools.offers import offers_of
 from tools.protocol import MAX_REPLY_BYTES, Call, Context
+
+pytestmark = pytest.mark.usefixtures("own_loop")
 
 SECRET = "s3/same+42"
 
@@ -32,7 +34,8 @@ def connected(organisation, shop):
     def connect(**changes):
         organisation.apply({"tools": [shop.tool | changes]})
         tool = Tool.objects.of(organisation.id).get(slug="shop")
-        offers, context = offers_of([tool], lambda _: Chain()), Context(actor=organisation.actor)
+        offers = offers_of([(tool, kind_named("openapi"), Chain())])
+        context = Context(actor=organisation.actor)
 
         async def perform(name, arguments, times):
             offer = offers[name]
@@ -43,8 +46,7 @@ def connected(organisation, shop):
             return refusal or [await path.perform(offer, call, []) for _ in range(times)][-1]
 
         def call(name, times=1, **arguments):
-            with ThreadPoolExecutor(1) as thread:  # Playwright may be running a loop in this one.
-                return thread.submit(outbound.run, lambda: perform(name, arguments, times)).result()
+            return outbound.run(lambda: perform(name, arguments, times))
 
         return call
 

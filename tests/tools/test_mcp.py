@@ -1,7 +1,6 @@
 """MCP tools, against the official SDK's server."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pytest
@@ -14,10 +13,7 @@ from tools.kinds import kind_named
 from tools.models import Tool
 from tools.protocol import Call, Context
 
-
-def aside(work):
-    with ThreadPoolExecutor(1) as thread:  # Playwright may be running a loop in this one.
-        return thread.submit(outbound.run, work).result()
+pytestmark = pytest.mark.usefixtures("own_loop")
 
 
 def test_a_restart_is_not_noticed_but_a_changed_tool_needs_review(organisation, chat, model, notes):
@@ -92,4 +88,4 @@ def test_every_form_of_the_transport_works_and_idle_sessions_end(organisation, n
         assert (await call(ours, "notes_count")).value == {"count": 1}
 
     with override_settings(KOINON_IDLE_TTL=0.05):
-        aside(story)
+        outbound.run(story)

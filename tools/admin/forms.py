@@ -66,7 +66,7 @@ class ConnectForm(DescriptionForm):
     secret = _field(
         "secret", widget=widgets.UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
     )
-    space = forms.ModelChoiceField(
+    space: Any = forms.ModelChoiceField(
         None, label=_("Space"), empty_label=None, widget=widgets.UnfoldAdminSelectWidget
     )
 

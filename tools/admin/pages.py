@@ -142,7 +142,7 @@ class ToolAdmin(ManagedAdmin):
 
     def refresh_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         tool = self.get_object(request, object_id)
-        bound = (request.POST, request.FILES) if request.method == "POST" else ()
+        bound: Any = (request.POST, request.FILES) if request.method == "POST" else ()
         form = DescriptionForm(*bound, initial={"spec_url": tool.spec_url})
         if tool.kind != OPENAPI:
             form.fields.clear()
