@@ -15,7 +15,6 @@ from daphne import http_protocol  # noqa: E402
 from daphne.server import Server  # noqa: E402
 from django.conf import settings  # noqa: E402
 from django.urls import reverse  # noqa: E402
-from twisted.internet import reactor  # noqa: E402
 
 from koinon.asgi import application  # noqa: E402
 from tenants.api.problems import problem  # noqa: E402
@@ -60,7 +59,7 @@ class BoundedRequest(http_protocol.WebRequest):
                 b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
             )
             # Closing at once would reset a client that is still sending, before it reads why.
-            reactor.callLater(5, self.channel.loseConnection)  # type: ignore[attr-defined]
+            asyncio.get_running_loop().call_later(5, self.channel.loseConnection)
         return not self.refused
 
 
@@ -98,7 +97,7 @@ def main() -> None:
     http_protocol.WebRequest = BoundedRequest  # Daphne has no setting for it.
     reverse("healthz")  # Loads every view now, so that the first request does not.
     gc.freeze()
-    server = BoundedServer(
+    server: BoundedServer = BoundedServer(
         application,
         endpoints=[endpoint],
         request_buffer_size=256 * 1024,

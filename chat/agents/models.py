@@ -186,7 +186,7 @@ class Experience(Granted):
 
 # With its last collection deleted, a limit would quietly become no limit.
 for _limit in (Agent.collections, Experience.collections, Experience.optional_collections):
-    _limit.through._meta.get_field("collection").remote_field.on_delete = models.RESTRICT  # type: ignore[attr-defined]
+    _limit.through._meta.get_field("collection").remote_field.on_delete = models.RESTRICT
 
 
 def _refuse_mismatch(*rows: Agent | Experience) -> None:

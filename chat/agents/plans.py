@@ -10,6 +10,7 @@ from uuid import UUID
 
 import orjson
 from cachetools import LRUCache, cached
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from chat.agents.equipment import Situation, equip, tools_of
@@ -113,8 +114,8 @@ def plan_for(actor: Actor, route: Route) -> Plan:
             agent = _usable(agents.filter(actor.where_allowed(Agent.WRITE)), route.key)
         case Way.STANDARD:
             agent = _default(actor, agents, route.key)
-    for row in filter(None, (experience, agent)):
-        if problem := row.problem() or row.privacy_problem():
+    for row in (experience, agent):
+        if row and (problem := row.problem() or row.privacy_problem()):
             raise problem
     return _plan(actor, route, agent, experience)
 
@@ -179,7 +180,7 @@ def _usable(rows: Rows[G], key: object) -> G:
 
 def _default(actor: Actor, agents: Rows[Agent], pinned: object) -> Agent:
     chosen = Assistant.objects.of(actor.tenant_id).values("default_agent_id")
-    if not (agent := agents.filter(id__in=[pinned] if pinned else chosen).first()):
+    if not (agent := agents.filter(Q(id=pinned) if pinned else Q(id__in=chosen)).first()):
         raise Conflict(
             _("Standard chat has no agent yet. An operator must choose one under Assistant."),
             code="NO_DEFAULT_AGENT",

@@ -34,7 +34,7 @@ _ADDRESSED = [
     create_model(f"{change.__name__}Event", __base__=change, thread_id=UUID, seq=int)
     for change in get_args(Change)
 ]
-Event: Any = TypeAliasType(  # type: ignore[misc]
+Event: Any = TypeAliasType(
     "Event", Annotated[Union[*_ADDRESSED, Control], Field(discriminator="type")]
 )
 

@@ -45,7 +45,7 @@ def standing(run: Run) -> tuple[Actor, Plan]:
         plan = plan_for(actor, run.route)
     except KoinonError as error:
         answerers = (Experience if run.experience_id else Agent).objects.of(run.tenant_id)
-        if isinstance(error, Conflict) or not answerers.filter(id=run.route.key).exists():
+        if isinstance(error, Conflict) or not answerers.filter(id=str(run.route.key)).exists():
             raise changed from None
         detail = _("You no longer have access to what was answering this question.")
         raise Withdrawn(detail, code="ACCESS_REVOKED") from None

@@ -12,7 +12,8 @@ _IN = r"(?:in|into|to|en|al)\s+"
 # A verb of answering before it, or a clause of its own: "the exam in Spanish" asks for nothing.
 _ASKED = re.compile(
     rf"\b(?:{_VERBS})\b(?:\s+\w+){{0,4}}?\s+{_IN}({_ANY})\b"
-    rf"|(?:^|[.,;:?!(]\s*|\b(?:please|por favor)\s+){_IN}({_ANY})\s*(?:[.,;:?!)]|$|please|por favor)",
+    rf"|(?:^|[.,;:?!(]\s*|\b(?:please|por favor)\s+){_IN}({_ANY})"
+    r"\s*(?:[.,;:?!)]|$|please|por favor)",
     re.IGNORECASE | re.MULTILINE,
 )
 _DENIED = re.compile(r"\b(?:not|n't|never|no|nunca)\s+(?:me\s+)?$|n't\s+$", re.IGNORECASE)

@@ -15,6 +15,7 @@ from chat.runs import states
 from chat.runs.models import Run
 from chat.threads.events import State
 from chat.threads.models import Thread
+from tenants import quick
 from tenants.database import query
 from tenants.errors import KoinonError
 
@@ -85,8 +86,7 @@ def renew(runs: Sequence[Run]) -> None:
 def holding(run: Run) -> Iterator[Thread]:
     """A transaction with the run's thread locked, if this attempt is still the active one."""
     with transaction.atomic():
-        threads = Thread.objects.of(run.tenant_id).select_for_update(no_key=True)
-        thread = next(iter(threads.filter(id=run.thread_id)), None)
+        thread = quick.row(Thread, run.tenant_id, run.thread_id, lock=True)
         if not thread or (thread.active_run_id, thread.active_attempt) != (run.id, run.attempt):
             raise LeaseLost
         yield thread

@@ -32,8 +32,8 @@ class Run(TenantRow, Routed):
     space_id = models.UUIDField()
     language = models.CharField()
     # Digests of `client_request_id`, and of the request that it came with.
-    request_key = models.BinaryField()
-    request_digest = models.BinaryField()
+    request_key = models.CharField()
+    request_digest = models.CharField()
 
     # Who really answered.
     agent_revision = models.PositiveIntegerField()

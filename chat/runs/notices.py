@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from chat.agents.plans import Plan
@@ -31,7 +32,7 @@ def already_done(thread: Thread, parent_id: UUID | None, *, edited: bool) -> lis
     """What the replies that this one replaces did outside Koinon."""
     messages = Message.objects.of(thread.tenant_id).filter(thread_id=thread.id)
     if not edited:
-        questions = messages.filter(id=parent_id)
+        questions = messages.filter(Q(id=parent_id))
     else:
         questions = messages.filter(parent_id=parent_id, role="user")
     sent = Step.objects.of(thread.tenant_id).filter(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from pydantic import Field
 
@@ -87,9 +88,9 @@ def cancel(actor: Actor, run_id: object) -> Run:
     return run
 
 
-def _once(actor: Actor, question: Question, digest: bytes, thread: Callable[[], Thread]) -> Run:
+def _once(actor: Actor, question: Question, digest: str, thread: Callable[[], Thread]) -> Run:
     """A repeat is rare, so it is looked for only once submitting has failed."""
-    key = hashlib.sha256(question.client_request_id.encode()).digest()
+    key = hashlib.sha256(question.client_request_id.encode()).hexdigest()
     try:
         with transaction.atomic():
             return submit(actor, thread(), question, key, digest)
@@ -97,10 +98,10 @@ def _once(actor: Actor, question: Question, digest: bytes, thread: Callable[[], 
         log_hits(actor, blocked.hits)
         raise
     except (IntegrityError, KoinonError):
-        runs = Run.objects.of(actor.tenant_id).filter(member_id=actor.member_id, request_key=key)
+        runs = Run.objects.of(actor.tenant_id).filter(Q(member_id=actor.member_id), request_key=key)
         if not (earlier := runs.first()):
             raise
-    if bytes(earlier.request_digest) != digest:
+    if earlier.request_digest != digest:
         raise Conflict(
             _("This client_request_id was already used for a different request."),
             code="REQUEST_ID_REUSED",
@@ -108,5 +109,7 @@ def _once(actor: Actor, question: Question, digest: bytes, thread: Callable[[], 
     return Run.objects.visible_to(actor).get_or_not_found(earlier.id)
 
 
-def _digest(place: UUID, body: Body) -> bytes:
-    return hashlib.sha256(place.bytes + body.model_dump_json(exclude_unset=True).encode()).digest()
+def _digest(place: UUID, body: Body) -> str:
+    return hashlib.sha256(
+        place.bytes + body.model_dump_json(exclude_unset=True).encode()
+    ).hexdigest()

@@ -76,7 +76,7 @@ def barred_from(actor: Actor, plan: Plan, earlier: Collection[Run]) -> set[UUID]
 
 
 def hidden_from(reader: Actor, run_ids: Collection[UUID]) -> set[UUID]:
-    """Those of a colleague's runs that drew on a document, dataset or tool that the reader lacks."""
+    """Those of a colleague's runs that drew on an item or a tool that the reader lacks."""
     if not (runs := list(Run.objects.of(reader.tenant_id).filter(id__in=run_ids))):
         return set()
     reader = reader.acting_in(runs[0].space_id)

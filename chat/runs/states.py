@@ -9,6 +9,7 @@ from chat.runs.steps import close_open_calls
 from chat.threads import journal
 from chat.threads.events import ACTIVE, CHANGES, Change, Failure, RunState, State, apply
 from chat.threads.models import Thread
+from tenants import quick
 from tenants.errors import KoinonError
 
 
@@ -28,7 +29,6 @@ def move(
     last.append(RunState(run_id=run.id, state=state, error=failure))
     apply(reply, last)
     journal.append(thread, [*after, *journal.encode(last)])
-    journal.fold(thread, reply)
 
     now = timezone.now()
     if run.claimed_at:
@@ -37,15 +37,19 @@ def move(
     run.claimed_at = run.lease_until = thread.active_attempt = None
     if state not in ACTIVE:
         run.ended_at, thread.active_run_id = now, None
-    run.save(
-        update_fields=[
-            "state",
-            "error",
-            "claimed_at",
-            "lease_until",
-            "lost_leases",
-            "time_spent",
-            "ended_at",
-        ]
+    quick.update(
+        (journal.folded(thread, reply), ("parts", "state", "error")),
+        (
+            run,
+            (
+                "state",
+                "error",
+                "claimed_at",
+                "lease_until",
+                "lost_leases",
+                "time_spent",
+                "ended_at",
+            ),
+        ),
+        (thread, ("folded", "active_run_id", "active_attempt")),
     )
-    thread.save(update_fields=["folded", "active_run_id", "active_attempt"])

@@ -25,6 +25,7 @@ from chat.threads.parts import Part, TextPart
 from chat.threads.services import title_from
 from filters.chains import Stage, log_hits
 from knowledge.scopes import Scope
+from tenants import quick
 from tenants.actor import Actor
 from tenants.api.bodies import Body
 from tenants.errors import Conflict, Invalid, NotFound, TooLarge
@@ -54,10 +55,10 @@ def set_route(thread: Thread, way: Way, plan: Plan) -> None:
     thread.agent_id = plan.agent_id if way in (Way.AGENT, Way.TRIAL) else None
 
 
-def submit(actor: Actor, thread: Thread, question: Question, key: bytes, digest: bytes) -> Run:
+def submit(actor: Actor, thread: Thread, question: Question, key: str, digest: str) -> Run:
     _check_text(question)
     actor, first = actor.acting_in(thread.space_id), _first_run(thread, question)
-    had_tools, language = thread.tool_ids, translation.get_language()
+    had_tools, language = thread.tool_ids, translation.get_language() or "en"
     language = (
         first.language if first else reply_language(question.text or "", actor.language, language)
     )
@@ -178,12 +179,11 @@ def _store(thread: Thread, run: Run, added: list[events.Message]) -> None:
     thread.archived, thread.updated_at = False, run.created_at
     thread.folded = thread.head + len(changes)
     thread.active_run_id, thread.latest_message_id = run.id, run.message_id
-    thread.save()
-    run.save()
-    Message.objects.of(run.tenant_id).bulk_create(
+    messages = (
         Message(tenant_id=run.tenant_id, thread=thread, seq=seq, **message.model_dump(mode="json"))
         for seq, message in enumerate(added, thread.head + 1)
     )
+    quick.save(thread, run, *messages)
     journal.append(thread, journal.encode(changes))
 
 

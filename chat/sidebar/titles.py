@@ -50,7 +50,7 @@ def propose_title(actor: Actor, thread_id: object) -> str:
         raise Conflict(_("This thread has no messages yet."), code="EMPTY_THREAD")
     plan = plan_for(actor.acting_in(thread.space_id), thread.route)
     rows = leading_to(thread, thread.latest_message_id, MESSAGES)
-    runs = thread.runs.filter(id__in=[row.run_id for row in rows])
+    runs = thread.runs.filter(id__in=[row.run_id for row in rows if row.run_id])
     conversation = "\n\n".join(
         f"{row.role}: {text_of(PARTS.validate_python(row.parts))[:MESSAGE_CHARACTERS]}"
         for row in rows

@@ -13,6 +13,7 @@ from django.utils import timezone
 from chat.threads import bus, events
 from chat.threads.bus import Batch
 from chat.threads.models import Message, Thread
+from tenants import quick
 from tenants.database import query
 
 KEEP_EVENTS_FOR = timedelta(hours=24)
@@ -125,16 +126,17 @@ def catch_up(thread: Thread, reply: events.Message) -> None:
 
 def current(thread: Thread, message_id: UUID) -> events.Message:
     """The active reply as it is now, for a caller that holds the thread's lock."""
-    reply = events.Message.model_validate(Message.objects.of(thread.tenant_id).get(id=message_id))
+    reply = events.Message.model_validate(quick.row(Message, thread.tenant_id, message_id))
     catch_up(thread, reply)
     return reply
 
 
-def fold(thread: Thread, reply: events.Message) -> None:
-    """Write a reply that reflects every event into its row. The caller saves the thread."""
-    folded = reply.model_dump(mode="json", include={"parts", "state", "error"})
-    Message.objects.of(thread.tenant_id).filter(id=reply.id).update(**folded)
+def folded(thread: Thread, reply: events.Message) -> Message:
+    """The row of a reply that reflects every event. The caller saves it with the thread."""
     thread.folded = thread.head
+    return Message(
+        id=reply.id, **reply.model_dump(mode="json", include={"parts", "state", "error"})
+    )
 
 
 _PRUNE = """

@@ -167,7 +167,7 @@ def test_bad_arguments_go_back_to_the_model_and_steps_are_bounded(chat, model, s
     model.default = lambda _: calls("get_order", order_id=["x"])
     run = chat.ask("Look").fails_with("STEP_LIMIT")
     assert len(model.requests) == MAX_MODEL_STEPS and shop.calls("get_order") == 0
-    assert "$.order_id" in json.loads(results(model.requests[1])[0])["detail"]
+    assert "$.order_id" in results(model.requests[1])[0]
     assert run.tool_calls[0]["error"] == "INVALID_ARGUMENTS"
 
 

@@ -1,0 +1,87 @@
+"""Reads and writes rows by id without the query compiler, whose cost every answer would bear.
+
+It sends no signal, and is only for models whose columns JSON can hold as they are.
+"""
+
+# ruff: noqa: S608 - names come from the models
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import cache
+from typing import TypeVar
+from uuid import UUID
+
+import orjson
+from django.db import connection
+from django.db.models import Field
+
+from tenants.database import query
+from tenants.rows import TenantRow
+
+R = TypeVar("R", bound=TenantRow)
+
+
+def row(model: type[R], tenant_id: UUID, row_id: UUID, *, lock: bool = False) -> R | None:
+    """Whoever is asking: the caller has checked access."""
+    fields = model._meta.concrete_fields
+    for found in query(_select(model, lock), [row_id, tenant_id]):
+        values = [_read(field, value) for field, value in zip(fields, found, strict=True)]
+        return model.from_db(connection.alias, None, values)  # type: ignore[arg-type]
+    return None
+
+
+def save(*rows: TenantRow) -> None:
+    """Insert or update them whole, in one statement."""
+    _write([(each, None if each._state.adding else _columns(type(each))) for each in rows])
+    for each in rows:
+        each._state.adding, each._state.db = False, connection.alias
+
+
+def update(*changes: tuple[TenantRow, tuple[str, ...]]) -> None:
+    """Store the named columns of each row, in one statement."""
+    _write(changes)
+
+
+def _write(changes: Sequence[tuple[TenantRow, tuple[str, ...] | None]]) -> None:
+    documents = [
+        {name: getattr(each, name) for name in ("id", *(columns or _columns(type(each))))}
+        for each, columns in changes
+    ]
+    sql = _statement(tuple((each._meta.db_table, columns) for each, columns in changes))
+    query(sql, [orjson.dumps(document, default=_interval).decode() for document in documents])
+
+
+@cache
+def _statement(writes: tuple[tuple[str, tuple[str, ...] | None], ...]) -> str:
+    steps = []
+    for table, columns in writes:
+        new = f"json_populate_record(NULL::{table}, %s::json) new"
+        if columns is None:
+            steps.append(f"INSERT INTO {table} SELECT * FROM {new}")
+        else:
+            settings = ", ".join(f'"{name}" = new."{name}"' for name in columns)
+            steps.append(f"UPDATE {table} SET {settings} FROM {new} WHERE {table}.id = new.id")
+    return f"WITH {', '.join(f's{n} AS ({step})' for n, step in enumerate(steps))} SELECT"
+
+
+@cache
+def _select(model: type[TenantRow], lock: bool) -> str:
+    columns = ", ".join(f'"{name}"' for name in _columns(model))
+    sql = f"SELECT {columns} FROM {model._meta.db_table} WHERE id = %s AND tenant_id = %s"
+    return f"{sql} FOR NO KEY UPDATE" if lock else sql
+
+
+@cache
+def _columns(model: type[TenantRow]) -> tuple[str, ...]:
+    return tuple(field.attname for field in model._meta.concrete_fields)
+
+
+def _read(field: Field, value: object) -> object:
+    is_json = isinstance(value, str) and field.get_internal_type() == "JSONField"
+    return orjson.loads(value) if is_json else value  # type: ignore[arg-type]
+
+
+def _interval(value: object) -> str:
+    if not isinstance(value, timedelta):
+        raise TypeError
+    return f"{value.total_seconds():f} seconds"
