@@ -21,8 +21,9 @@ from aiohttp import web
 
 from bench import servers
 from koinon.embedded.services import processes
+from koinon.embedded.supervisor import STEADY_SECONDS
 from koinon.home import free_port
-from tests.fixtures.chat import ENDED, reduce, text_of
+from tests.fixtures.events import ENDED, reduce, text_of
 from tests.fixtures.model import calls, chunk, last_question, says
 
 LEASE_SECONDS = 3
@@ -141,6 +142,7 @@ class Person:
 class Faults:
     def __init__(self, server, remote, people, dice):
         self.server, self.remote, self.people, self.dice = server, remote, people, dice
+        self.last_kill = dict.fromkeys(processes(server.home), time.monotonic())
 
     async def pid(self, role):
         while not (pid := processes(self.server.home).get(role)):
@@ -149,6 +151,9 @@ class Faults:
 
     async def restart(self, role, how=signal.SIGKILL):
         old = await self.pid(role)
+        # Any sooner, and the supervisor would take it for a crash loop and back off.
+        await asyncio.sleep(self.last_kill.get(role, 0) + STEADY_SECONDS + 1 - time.monotonic())
+        self.last_kill[role] = time.monotonic()
         os.kill(old, how)
         while await self.pid(role) == old:
             await asyncio.sleep(0.1)
