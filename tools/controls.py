@@ -73,6 +73,7 @@ def _controls(
         limits["pattern"] = pattern
     if (kind := type_of(schema)) == "number":
         limits["step"] = "1" if schema["type"] == "integer" else "any"
+    default = schema.get("default")
     yield Control(
         path=path,
         label=label,
@@ -80,7 +81,7 @@ def _controls(
         required=required,
         type=kind or ("choices" if "enum" in items else "json"),
         options=schema.get("enum", items.get("enum", [])),
-        default=schema.get("default"),
+        default=default if kind or isinstance(default, list) or "enum" not in items else None,
         limits=limits,
     )
 

@@ -11,17 +11,18 @@ from django.utils.text import Truncator
 from tools.kinds.present.components import Chart
 from tools.kinds.present.data import Grid, number_in
 
-WIDTH, HEIGHT, LEFT, TOP, BOTTOM = 600, 220, 64, 10, 196
+HEIGHT, LEFT, TOP, BOTTOM = 220, 60, 10, 196
 # Mid-tones, which stand out from both paper and a dark page.
 COLOURS = ("#17907f", "#d9822b", "#5b78d6", "#c2547f", "#7a9a2e", "#8f68c9", "#2c98bd", "#96806a")
 GREY = "#7c817e"
 
 
-def svg_of(chart: Chart, grid: Grid) -> str:
+def svg_of(chart: Chart, grid: Grid, is_narrow: bool) -> str:
+    full_width = 270 if is_narrow else 600  # The text scales with the drawing.
     labels = ["" if row[0] is None else str(row[0]) for row in grid.rows]
     series = [[number_in(row[n]) for row in grid.rows] for n in range(1, len(grid.columns))]
     is_pie, is_bare = chart.variant == "pie", chart.variant == "sparkline"
-    shapes = _pie(series[0]) if is_pie else _plot(chart, labels, series)
+    shapes = _pie(series[0], full_width) if is_pie else _plot(chart, labels, series, full_width)
     keys = [] if is_bare else labels[:24] if is_pie else grid.columns[1:]
     legend = format_html_join(
         " ",
@@ -32,7 +33,7 @@ def svg_of(chart: Chart, grid: Grid) -> str:
     return format_html(
         '<svg viewBox="0 0 {} {}" class="chart" role="img" aria-label="{}" font-size="11">{}</svg>'
         '<p class="legend">{}</p>',
-        WIDTH,
+        full_width,
         60 if is_bare else HEIGHT,
         chart.title or ", ".join(grid.columns),
         format_html_join("", "{}", ([shape] for shape in shapes)),
@@ -52,19 +53,21 @@ def _shape(tag: str, text: str = "", **attributes: object) -> str:
     return format_html("<{0} {1}>{2}</{0}>", tag, format_html_join(" ", '{}="{}"', pairs), text)
 
 
-def _pie(values: list[float | None]) -> Iterator[str]:
+def _pie(values: list[float | None], full_width: int) -> Iterator[str]:
     sizes = [value or 0 for value in values]
     total = sum(sizes) or 1
 
     def edge(share: float) -> str:
         angle = share * math.tau
-        return f"{WIDTH / 2 + 100 * math.sin(angle):.2f},{HEIGHT / 2 - 100 * math.cos(angle):.2f}"
+        return (
+            f"{full_width / 2 + 100 * math.sin(angle):.2f},{HEIGHT / 2 - 100 * math.cos(angle):.2f}"
+        )
 
     for number, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
         # In two arcs, since one cannot close a whole circle.
         first, middle, last = (edge((end - size * part) / total) for part in (1, 0.5, 0))
-        arcs = f"M{WIDTH / 2},{HEIGHT / 2} L{first} A100,100 0 0 1 {middle} A100,100 0 0 1 {last} Z"
-        yield _shape("path", d=arcs, fill=_colour(number))
+        arcs = f"L{first} A100,100 0 0 1 {middle} A100,100 0 0 1 {last} Z"
+        yield _shape("path", d=f"M{full_width / 2},{HEIGHT / 2} {arcs}", fill=_colour(number))
 
 
 def _ticks(low: float, high: float) -> list[float]:
@@ -89,13 +92,15 @@ def _spans(
     return spans
 
 
-def _plot(chart: Chart, labels: list[str], series: list[list[float | None]]) -> Iterator[str]:
+def _plot(
+    chart: Chart, labels: list[str], series: list[list[float | None]], full_width: int
+) -> Iterator[str]:
     spans = _spans(series, stacked=chart.stacked)
     ends = [end for own in spans for _, end in own.values()] or [0]
     is_bare = chart.variant == "sparkline"
     ticks = [min(ends), max(ends)] if is_bare else _ticks(min(0, *ends), max(0, *ends))
     left, bottom = (0, 54) if is_bare else (LEFT, BOTTOM)
-    slot = (WIDTH - left) / len(labels)
+    slot = (full_width - left) / len(labels)
 
     def x(place: float) -> float:
         return left + slot * (place + 0.5)
@@ -106,7 +111,7 @@ def _plot(chart: Chart, labels: list[str], series: list[list[float | None]]) -> 
     if not is_bare:
         for tick in ticks:
             yield _shape(
-                "path", d=f"M{LEFT},{y(tick):.1f} H{WIDTH}", stroke=GREY, stroke_opacity="0.25"
+                "path", d=f"M{LEFT},{y(tick):.1f} H{full_width}", stroke=GREY, stroke_opacity="0.25"
             )
             yield _shape(
                 "text",
@@ -116,7 +121,7 @@ def _plot(chart: Chart, labels: list[str], series: list[list[float | None]]) -> 
                 text_anchor="end",
                 fill=GREY,
             )
-        every = math.ceil(len(labels) / 12)
+        every = math.ceil(len(labels) / (full_width // 50))
         for place in range(0, len(labels), every):
             label = Truncator(labels[place]).chars(int(slot * every / 6))
             yield _shape("text", label, x=x(place), y=HEIGHT - 6, text_anchor="middle", fill=GREY)

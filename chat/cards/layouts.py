@@ -1,15 +1,21 @@
 """A `present` call as a tree with its data, ready for a template."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
 from audit.findings import FINDING, Finding
-from audit.models import Evidence
+from audit.queries import Query
+from chat.runs.models import Run
+from chat.runs.sources import evidence_of
 from chat.threads.events import Message
 from chat.threads.parts import Part, ToolCallPart
+from knowledge import private
 from tenants.actor import Actor
+from tenants.errors import NotFound
 from tools.controls import FORMAT_PATTERNS, Control, FieldType
 from tools.kinds.present import components as c
 from tools.kinds.present.data import Grid, grid_for, is_typed, value_for
@@ -27,7 +33,9 @@ class Node:
     index: int
     component: c.Component
     finding: Finding | None
+    file_id: str | None
     form: int | None  # the Form that it lies in
+    is_narrow: bool
     children: list["Node"] = field(default_factory=list)
 
     @property
@@ -38,6 +46,12 @@ class Node:
     def is_typed(self) -> bool:
         assert isinstance(self.component, c.Fact | c.Tabular)
         return is_typed(self.component, self.finding)
+
+    @property
+    def source_name(self) -> str:
+        if isinstance(self.finding, Query):
+            return ", ".join(dict.fromkeys(origin.file_name for origin in self.finding.origins))
+        return getattr(self.finding, "tool_name", "")
 
     @property
     def grid(self) -> Grid:
@@ -62,29 +76,45 @@ def awaits_answer(part: Part) -> bool:
     return isinstance(part, ToolCallPart) and part.status == "needs_you"
 
 
-def bindings_of(part: Part) -> dict[str, str] | None:
+def presented_by(part: Part) -> c.Presented | None:
     """None for anything but a layout that is on show. A shared copy keeps no result."""
-    if (
-        isinstance(part, ToolCallPart)
-        and part.kind == "present"
-        and part.status == "done"
-        and part.result
-    ):
-        return c.Presented.read(part.result).evidence
-    return None
+    is_layout = isinstance(part, ToolCallPart) and part.kind == "present" and part.status == "done"
+    return (
+        c.Presented.read(result)
+        if is_layout and (result := getattr(part, "result", None))
+        else None
+    )
+
+
+def layouts_in(message: Message) -> list[c.Presented]:
+    return [presented for part in message.parts if (presented := presented_by(part))]
 
 
 def evidence_for(actor: Actor, thread_id: UUID, messages: Iterable[Message]) -> dict[str, Finding]:
     """What their layouts are bound to, as far as the reader may still read it."""
-    parts = (part for message in messages for part in message.parts)
-    ids = {each for part in parts for each in (bindings_of(part) or {}).values()}
-    rows = Evidence.objects.visible_to(actor).filter(thread_id=thread_id, id__in=ids) if ids else []
-    return {str(row.id): FINDING.validate_json(row.data) for row in rows}
+    found = {}
+    for message in messages:
+        if ids := {id for each in layouts_in(message) for id in each.evidence.values()}:
+            run = Run.objects.visible_to(actor).filter(thread_id=thread_id).get_or_not_found(message.run_id)
+            for id in ids:
+                with suppress(NotFound):
+                    found[id] = FINDING.validate_json(evidence_of(actor, run, id).data)
+    return found
+
+
+def pictures_for(actor: Actor, thread_id: UUID, messages: Iterable[Message]) -> dict[str, str]:
+    """The attached images that their layouts show, as addresses that need no request."""
+    ids = [id for message in messages for each in layouts_in(message) for id in each.files.values()]
+    images = {str(it.id): private.image_of(it) for it in private.files_of(actor, thread_id, ids)}
+    return {
+        id: f"data:{it.media_type};base64,{b64encode(it.data).decode()}"
+        for id, it in images.items()
+    }
 
 
 def tree_of(part: ToolCallPart, evidence: Mapping[str, Finding]) -> tuple[list[Node], list[Node]]:
     """The roots, and every node."""
-    if (bindings := bindings_of(part)) is None:
+    if not (presented := presented_by(part)):
         return [], []
     roots: list[Node] = []
     nodes, containers = [], dict[str, Node]()
@@ -93,8 +123,14 @@ def tree_of(part: ToolCallPart, evidence: Mapping[str, Finding]) -> tuple[list[N
         form = (
             (outer.index if isinstance(outer.component, c.Form) else outer.form) if outer else None
         )
+        finding = evidence.get(presented.evidence.get(str(index), ""))
+        is_narrow = bool(
+            outer and (outer.is_narrow or isinstance(outer.component, c.Row | c.Carousel))
+        )
         nodes.append(
-            node := Node(index, component, evidence.get(bindings.get(str(index), "")), form)
+            node := Node(
+                index, component, finding, presented.files.get(str(index)), form, is_narrow
+            )
         )
         (outer.children if outer else roots).append(node)
         if isinstance(component, c.Container) and component.id:

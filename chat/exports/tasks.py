@@ -8,6 +8,7 @@ from django.utils import translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from chat.cards.layouts import pictures_for
 from chat.exports import transcripts
 from chat.exports.documents import document_of
 from tenants.actor import Actor, for_member
@@ -34,9 +35,10 @@ def make_pdf(member_id: UUID, token_id: UUID | None, thread_id: UUID, last: UUID
         raise QueueUnavailable(detail, code="FONTS_UNAVAILABLE") from None
     actor = for_member(member_id, token_id)
     document = document_of(actor, transcripts.branch(actor, thread_id, last))
+    pictures = pictures_for(actor, thread_id, document.messages)
     pdf = confined(
         "chat.exports.typesetting.typeset",
-        to_json([translation.get_language(), document]),
+        to_json([translation.get_language(), document, pictures]),
         seconds=settings.KOINON_PDF_SECONDS,
         mebibytes=settings.KOINON_PDF_MIB,
         environment=environment,

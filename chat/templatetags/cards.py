@@ -8,7 +8,9 @@ from typing import Any
 import orjson
 from django import template
 from django.forms.utils import flatatt
+from django.http import QueryDict
 from django.template.defaultfilters import floatformat
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
@@ -24,7 +26,7 @@ _ACTION = re.compile(r'Action: ([\w.-]+) ((?:"(?:[^"\\]|\\.)*+"|[^\s"])++) (\{.*
 
 register = template.Library()
 register.filter(exact)
-register.filter("chart", charts.svg_of)
+register.simple_tag(charts.svg_of, name="chart")
 
 
 @register.filter
@@ -93,11 +95,20 @@ def layout(context: template.Context, call: ToolCallPart) -> list[layouts.Node]:
 @register.simple_tag(takes_context=True)
 def is_presented(context: template.Context, call: ToolCallPart) -> bool:
     """A layout in the same reply shows this call's result, and names it as its source."""
-    parts = (
-        getattr(context.get("message"), "parts", ()) if call.read_only and call.evidence_ids else ()
-    )
-    bound = {each for part in parts for each in (layouts.bindings_of(part) or {}).values()}
-    return any(str(each) in bound for each in call.evidence_ids)
+    if not (call.read_only and call.evidence_ids and (message := context.get("message"))):
+        return False
+    bound = {id for each in layouts.layouts_in(message) for id in each.evidence.values()}
+    return any(str(id) in bound for id in call.evidence_ids)
+
+
+@register.simple_tag(takes_context=True)
+def image_address(context: template.Context, node: layouts.Node) -> str:
+    """Empty if it cannot be shown: nothing is fetched for a PDF."""
+    if context.get("printing"):
+        return str((context.get("pictures") or {}).get(node.file_id, ""))
+    if node.file_id:
+        return reverse("original", args=[context["thread"].tenant_id, node.file_id])
+    return getattr(node.component, "src", "")
 
 
 @register.inclusion_tag("chat/cards/control.html", takes_context=True)
@@ -105,13 +116,13 @@ def control(
     context: template.Context, control: Control, form: str, look: str = ""
 ) -> dict[str, Any]:
     """`form` is the id of the form that it belongs to. After a refusal it holds what was posted."""
-    name, posted = posts.field_name(control), getattr(context.get("request"), "POST", {})
+    name, posted = posts.field_name(control), getattr(context.get("request"), "POST", QueryDict())
     choices = (
         [(_("Yes"), True), (_("No"), False)]
         if control.type == "yes_no"
         else [(cell(each), each) for each in control.options]
     )
-    values = control.default if control.type == "choices" else [control.default]
+    values: Any = control.default if control.type == "choices" else [control.default]
     is_text = not choices and control.type != "json"
     held = [str(each) if is_text else _json(each) for each in values or () if each is not None]
     if posted.get("form") == form:

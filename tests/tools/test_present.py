@@ -1,14 +1,17 @@
 """Generative UI on the server: the schema, validation, bindings, the basic view and the PDF."""
 
+import io
 import json
 import re
 
 import pypdfium2
 import pytest
 from jsonschema import Draft202012Validator
+from PIL import Image
 
 from audit.queries import Query
 from tenants.errors import Invalid
+from tests.fixtures.chat import Run, ok
 from tests.fixtures.layouts import BOOKING, COMPARISON, DASHBOARD, action, source, ui
 from tests.fixtures.model import calls, last_question, says
 from tests.fixtures.waiting import eventually
@@ -137,7 +140,7 @@ def test_a_layout_is_bound_to_evidence_and_shown_without_javascript(presenter, c
     ]
     for call, cause in zip(refused, causes, strict=True):
         assert cause in call["result"]["detail"]
-    assert shown["result"] == {"evidence": dict.fromkeys("2356", lookup["evidence_ids"][0])}
+    assert shown["result"]["evidence"] == dict.fromkeys("2356", lookup["evidence_ids"][0])
 
     client, address = chat.person.client, f"/basic/{run.thread_id}"
     page = client.get(address)
@@ -180,3 +183,30 @@ def test_the_operator_lists_the_hosts_of_images(presenter, chat, model, organisa
         "img-src https://images.example.com 'self'"
         in chat.person.client.get("/")["Content-Security-Policy"]
     )
+
+
+def test_an_image_attached_in_this_thread_is_shown_and_printed(
+    presenter, chat, model, organisation
+):
+    organisation.apply({"models": [{"slug": "small", "takes_images": True}]})
+    thread = ok(chat.api.post("chat/threads", json={}))["id"]
+    Image.new("RGB", (8, 8)).save(picture := io.BytesIO(), "png")
+    file = ok(
+        chat.api.post(
+            f"chat/threads/{thread}/files", files={"file": ("dot.png", picture.getvalue())}
+        )
+    )
+    for _ in range(2):
+        model.replies(
+            calls("present", components=[IMAGE | {"src": "attachment:1"}]), says("There.")
+        )
+    run = Run(chat, ok(chat.submit(thread, "Show it", file_ids=[file["id"]]))).finish()
+    assert run.parts("tool_call")[0]["result"]["files"] == {"0": file["id"]}
+    assert chat.ask("And here?").finish().parts("tool_call")[0]["error"] == "INVALID_ARGUMENTS"
+
+    address = re.search(
+        r'<img src="([^"]+)" alt="A"', chat.person.client.get(f"/basic/{thread}").text
+    )[1]
+    assert chat.api.get(address.partition(organisation.api_root)[2]).content.startswith(b"\x89PNG")
+    pdf = pypdfium2.PdfDocument(chat.api.get(f"chat/threads/{thread}/export.pdf").content)
+    assert list(pdf[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))

@@ -238,9 +238,10 @@ class Layout(Body):
 
 
 class Presented(Body):
-    """A call's result: the evidence that each component is bound to, by its place in the list."""
+    """A call's result: the ids of what each component shows, by its place in the list."""
 
     evidence: dict[str, str]
+    files: dict[str, str] = {}
 
 
 def describe_in(result: dict[str, Any], **_: Any) -> dict[str, Any]:

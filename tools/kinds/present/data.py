@@ -3,7 +3,6 @@
 `web/src/cards/data.ts` reads the same evidence in the same way.
 """
 
-import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
@@ -14,6 +13,8 @@ from audit.queries import Query
 from tools.kinds.present import components as c
 
 MAX_SERIES = 8
+MAX_POINTS = 1000
+MAX_ROWS = 10_000
 MAX_KEYS = 200  # of a list of objects, each of which could bring new ones
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
@@ -38,7 +39,7 @@ def number_in(cell: object) -> float | None:
     """Exact decimals arrive as text."""
     if isinstance(cell, bool) or not _NUMBER.fullmatch(str(cell)):
         return None
-    return number if math.isfinite(number := float(str(cell))) else None
+    return number if abs(number := float(str(cell))) < 1e100 else None
 
 
 def grid_for(component: c.Tabular, finding: Finding | None) -> Grid:
@@ -114,6 +115,8 @@ def _grid(value: Any) -> Grid:
     if not isinstance(value, list):
         keys = f" This holds {list(value)[:40]}." if isinstance(value, dict) else ""
         raise Unreadable(f"The path must end at a list.{keys}")
+    if len(value) > MAX_ROWS:
+        raise Unreadable(f"At most {MAX_ROWS} rows can be shown.")
     if not all(isinstance(item, dict) for item in value):
         return Grid(["#", "value"], [[place, item] for place, item in enumerate(value, 1)])
     names = list({name: None for item in value for name in item})[:MAX_KEYS]
@@ -125,6 +128,8 @@ def _check_series(grid: Grid, variant: str) -> None:
     if not 1 <= len(grid.columns) - 1 <= most:
         wanted = "one series" if most == 1 else f"1 to {most} series"
         raise Unreadable(f"Name a column of labels, then {wanted}, of {grid.columns[:40]}.")
+    if len(grid.rows) > MAX_POINTS:
+        raise Unreadable(f"A chart has at most {MAX_POINTS} rows. Group them first.")
     for row in grid.rows:
         for name, cell in zip(grid.columns[1:], row[1:], strict=True):
             if cell is not None and (number := number_in(cell)) is None:

@@ -1,5 +1,6 @@
 """The `present` tool: checks a layout and its bindings. Whoever shows the thread draws it."""
 
+import asyncio
 from typing import Any
 
 import orjson
@@ -8,10 +9,11 @@ from django.utils.translation import gettext as _
 from audit.findings import Finding, ToolReply
 from tenants import configuration
 from tenants.actor import Actor
+from tenants.database import in_database
 from tenants.errors import Invalid
 from tools.kinds.present import components as c
 from tools.kinds.present.data import Unreadable, grid_for, is_typed, value_for
-from tools.kinds.present.images import Settings, hosts_of, is_listed
+from tools.kinds.present.images import Settings, attached, hosts_of, is_listed
 from tools.kinds.present.layouts import Unfit, read_layout, refuse_typed_values
 from tools.kinds.present.schema import parameters
 from tools.models import Catalogue, Tool
@@ -28,7 +30,8 @@ label of an earlier query or tool result, and `source.path` a JSON Pointer into 
 such as "/items". With a source, `columns` picks columns by name. Without, give `columns` and \
 `rows`.
 When the user triggers an `action`, their next message is `Action: <type> <input JSON> \
-<payload JSON>`. An input needs an action, or a Form around it."""
+<payload JSON>`. An input needs an action, or a Form around it.
+An Image's src is "attachment:1" for the first image that the user attached, and so on."""
 SHOWN = "The user now sees the layout. Do not repeat its contents."
 
 
@@ -43,8 +46,8 @@ class PresentKind(Kind):
 
     def functions(self, tool: Tool) -> list[ToolFunction]:
         hosts = ", ".join(hosts_of(tool))
-        images = f"An Image's src is an https address on: {hosts}." if hosts else "Use no Image."
-        guide = f"{GUIDE}\n{images}\n{tool.description}".strip()
+        elsewhere = f" It can also be an https address on: {hosts}." if hosts else ""
+        guide = f"{GUIDE}{elsewhere}\n{tool.description}".strip()
         return [
             ToolFunction(name="present", description=guide, parameters=parameters(), read_only=True)
         ]
@@ -62,21 +65,26 @@ class PresentKind(Kind):
             refuse_typed_values(components)
         is_bound = any(isinstance(each, c.Bound) and each.source for each in components)
         findings = await call.context.findings() if is_bound else []
-        evidence = {}
-        for index, component in enumerate(components):
-            if isinstance(component, c.Image) and not is_listed(component.src, hosts_of(call.tool)):
-                raise Unfit(
-                    index, "src", "Images come only from the hosts that the operator lists."
-                )
-            if isinstance(component, c.Fact | c.Tabular) and (
-                found := _bind(index, component, findings)
-            ):
-                if call.context.verified and is_typed(component, found):
-                    raise Unfit(
-                        index, "source", "This agent cannot show values written in its SQL."
-                    )
-                evidence[str(index)] = str(found.id)
-        return Outcome(value=c.Presented(evidence=evidence).model_dump(), text=SHOWN)
+        evidence = await asyncio.to_thread(_bind_all, components, findings, call.context.verified)
+        presented = c.Presented(evidence=evidence)
+        for index, image in enumerate(components):
+            if isinstance(image, c.Image) and not is_listed(image.src, hosts_of(call.tool)):
+                if not (file_id := await in_database(attached, call.context, image.src)):
+                    raise Unfit(index, "src", "It is neither an attachment nor on a listed host.")
+                presented.files[str(index)] = str(file_id)
+        return Outcome(value=presented.model_dump(), text=SHOWN)
+
+
+def _bind_all(
+    components: list[c.Component], findings: list[Finding], verified: bool
+) -> dict[str, str]:
+    evidence = {}
+    for index, each in enumerate(components):
+        if isinstance(each, c.Fact | c.Tabular) and (found := _bind(index, each, findings)):
+            if verified and is_typed(each, found):
+                raise Unfit(index, "source", "This agent cannot show values written in its SQL.")
+            evidence[str(index)] = str(found.id)
+    return evidence
 
 
 def _bind(index: int, component: c.Fact | c.Tabular, findings: list[Finding]) -> Finding | None:

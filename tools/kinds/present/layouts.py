@@ -11,6 +11,7 @@ from tools.kinds.present import components as c
 
 MAX_LAYOUT_BYTES = 64 * 1024
 MAX_DEPTH = 8
+MAX_BOUND = 40
 MAX_PAYLOAD_BYTES = 2000
 _NEVER_SHOWN = {"type", "id", "parent", "source", "action", "name", "column", "row", "columns"}
 
@@ -33,6 +34,8 @@ def read_layout(arguments: dict[str, Any]) -> list[c.Component]:
     except ValidationError as error:
         faults = [f"{_path(each['loc'])}: {each['msg'][:400]}" for each in error.errors()[:8]]
         raise Invalid("\n".join(faults)) from None
+    if sum(isinstance(each, c.Bound) for each in components) > MAX_BOUND:
+        raise Invalid(f"$.components: A layout has at most {MAX_BOUND} tables, charts and facts.")
     lineages: dict[str, list[c.Container]] = {"": []}
     names: set[tuple[str, str]] = set()
     for index, component in enumerate(components):

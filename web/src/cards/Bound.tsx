@@ -83,7 +83,8 @@ function SourceBadge({ it, evidence }: { it: BoundProps["it"]; evidence?: Eviden
     );
   }
   const reply = evidence.kind === "reply" ? evidence : undefined;
-  const title = _("Source: %(name)s", { name: reply?.tool_name ?? _("a query") });
+  const files = evidence.kind === "query" ? [...new Set(evidence.origins.map(({ file_name }) => file_name))] : [];
+  const title = _("Source: %(name)s", { name: reply?.tool_name ?? (files.join(", ") || _("a query")) });
   const caveats = [
     isPartlyTyped(it, evidence) && _("partly written by the assistant"),
     "truncated" in evidence && evidence.truncated && _("incomplete"),

@@ -17,7 +17,7 @@ export function GridView({ grid: { columns, rows }, label }: { grid: Grid; label
   return (
     <Styled css={css} class="grid-view">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard */}
-      <div class="rows" tabIndex={0}>
+      <div class="scrolling" tabIndex={0}>
         <table aria-label={label || undefined}>
           <thead>
             <tr>

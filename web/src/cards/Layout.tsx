@@ -112,12 +112,14 @@ function treeOf(components: LayoutComponent[]): Node[] {
 export function Layout({ call, message }: CallProps) {
   const session = useSession();
   const [fetched] = useState(() => new Map<string, Promise<Evidence>>());
-  const whole = call.args.components as LayoutComponent[] | undefined;
-  // Each parse reads all the text, so a longer one is parsed less often.
-  const progress = Math.floor(Math.sqrt(4 * Math.min(call.text.length, MAX_CHARACTERS)));
-  const roots = useMemo(() => treeOf(whole ?? arrived(call.text)), [whole, progress]);
-
   const presented = call.status === "done" ? (call.result as Presented) : undefined;
+  // Until it is accepted, only what was streamed is drawn. A verified agent streams nothing.
+  const streamed = useRef("");
+  streamed.current = call.text || streamed.current;
+  // Each parse reads all the text, so a longer one is parsed less often.
+  const progress = Math.floor(Math.sqrt(4 * Math.min(streamed.current.length, MAX_CHARACTERS)));
+  const roots = useMemo(() => treeOf(presented ? (call.args.components as LayoutComponent[]) : arrived(streamed.current)), [presented, progress]);
+
   const conversation = session.conversation.value;
   const act: Act = ({ type, payload }, input) => {
     const text = actionText({ type, input, payload: payload ?? {} });
@@ -222,7 +224,7 @@ function NodeView({ node: { it, index, children } }: { node: Node }) {
       );
     case "Image":
       // Not a byte is requested until the server has checked the address.
-      return presented ? <img src={it.src} alt={it.alt} loading="lazy" referrerpolicy="no-referrer" /> : null;
+      return presented ? <Picture it={it} fileId={presented.files?.[index]} /> : null;
     case "ListView":
       return <ul class="ui-frame ui-list">{drawn(children)}</ul>;
     case "ListViewItem":
@@ -243,6 +245,11 @@ function NodeView({ node: { it, index, children } }: { node: Node }) {
       it satisfies never;
       return null;
   }
+}
+
+function Picture({ it: { src, alt }, fileId }: { it: Of<"Image">; fileId?: string }) {
+  const { client, space } = useSession();
+  return <img src={fileId ? client.library.originalUrl(space, fileId) : src} alt={alt} loading="lazy" referrerpolicy="no-referrer" />;
 }
 
 function Item({ it: { title, text, badge, action }, act }: { it: Of<"ListViewItem">; act: Act }) {

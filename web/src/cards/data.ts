@@ -84,6 +84,6 @@ export function shown(cell: unknown, column = ""): string {
   const isSmall = Math.abs(Number(digits)) < 1;
   const precision = isSmall
     ? { maximumSignificantDigits: 4 }
-    : { minimumFractionDigits: /\.\d\d/.test(digits) ? 2 : 0, maximumFractionDigits: 2 };
+    : { minimumFractionDigits: /\.\d\d|\d{3}\./.test(digits) ? 2 : 0, maximumFractionDigits: 2 };
   return new Intl.NumberFormat(language(), precision).format(digits);
 }

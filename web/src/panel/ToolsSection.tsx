@@ -5,7 +5,7 @@ import { _ } from "../translation.ts";
 
 export function ToolsSection() {
   const session = useSession();
-  const { tools = [], optional_tools: optional = [] } = session.recipient.value.experience ?? {};
+  const { tools = [], optional_tools: optional = [] } = session.recipient.value.current ?? {};
   const wanted = session.chosen.value.tool_ids ?? session.thread.value?.tool_ids ?? [];
   const added = optional.map(({ id }) => id).filter((id) => wanted.includes(id));
   const toggle = (id: string) =>

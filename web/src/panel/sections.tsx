@@ -19,8 +19,8 @@ const SECTIONS: Section[] = [
   {
     title: () => _("Tools"),
     applies({ recipient }) {
-      const { experience } = recipient.value;
-      return Boolean(experience?.tools.length || experience?.optional_tools.length);
+      const { current } = recipient.value;
+      return Boolean(current?.tools.length || current?.optional_tools.length);
     },
     View: lazy(async () => (await import("./ToolsSection.tsx")).ToolsSection),
   },

@@ -53,9 +53,9 @@ export function CardView({ card, functionName, args, typed, onType, onAnswer }: 
   const decline = () => send(() => (kind === "form" ? { result: null, is_error: true } : verdict(false)));
 
   const lead = {
-    consent: _("Allow %(name)s to run with exactly this?", { name: functionName }),
+    consent: _("Allow “%(name)s” to run with exactly this?", { name: functionName }),
     approval: _("The assistant asks for your approval."),
-    key: _("This tool works with your own key. It is stored encrypted, and the assistant never sees it."),
+    key: _("This tool works with your own key. It is stored encrypted."),
     form: _("The assistant asks you to fill this in."),
   }[kind];
 

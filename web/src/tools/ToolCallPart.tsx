@@ -1,6 +1,8 @@
 // A call in a reply. This is the one place where its card is chosen.
 
 import type { Card, Message, Presented, ToolCall } from "@koinon/sdk";
+import { useRef } from "preact/hooks";
+import { _ } from "../translation.ts";
 import { lazy } from "../controls/lazy.tsx";
 import type { PartProps } from "../parts/index.tsx";
 import { explain, useSession } from "../state/session.ts";
@@ -29,7 +31,7 @@ function isPresented({ read_only, evidence_ids }: ToolCall, { parts }: Message):
 }
 
 export function ToolCallPart({ part: call, message }: PartProps<"tool_call">) {
-  if (isPresented(call, message)) return null;
+  if (call.kind === "help" || isPresented(call, message)) return null;
   return (
     <Styled css={css} class="tool">
       {isLayout(call) ? <Layout call={call} message={message} /> : <CallLine call={call} />}
@@ -43,7 +45,10 @@ export function ToolCallPart({ part: call, message }: PartProps<"tool_call">) {
 function WaitingCard({ call, card, message }: CallProps & { card: Card }) {
   const { client, space, drafts } = useSession();
   const draft = `${message.id}:${call.tool_call_id}`;
+  const notice = useRef<HTMLElement>(null);
   const answer = async ({ key, ...given }: Answer) => {
+    // The card is about to go, and focus would go with it.
+    const line = notice.current?.parentElement?.querySelector("summary");
     try {
       if (key) await client.chat.saveKey(space, card.tool_id, key);
       await client.chat.answer(space, message.run_id ?? "", { tool_call_id: call.tool_call_id, ...given });
@@ -51,15 +56,17 @@ function WaitingCard({ call, card, message }: CallProps & { card: Card }) {
       throw new Error(explain(error));
     }
     drafts.set(draft, "");
+    line?.focus({ preventScroll: true });
   };
   return (
-    <CardView
+    <><span ref={notice} class="visually-hidden" role="alert">{`${card.title}: ${_("Needs you")}`}</span>
+<CardView
       card={card}
       functionName={call.name}
       args={call.args}
       typed={JSON.parse(drafts.get(draft) || "{}")}
       onType={(typed) => drafts.set(draft, JSON.stringify(typed))}
       onAnswer={answer}
-    />
+    /></>
   );
 }
