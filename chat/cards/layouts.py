@@ -95,7 +95,11 @@ def evidence_for(actor: Actor, thread_id: UUID, messages: Iterable[Message]) -> 
     found = {}
     for message in messages:
         if ids := {id for each in layouts_in(message) for id in each.evidence.values()}:
-            run = Run.objects.visible_to(actor).filter(thread_id=thread_id).get_or_not_found(message.run_id)
+            run = (
+                Run.objects.visible_to(actor)
+                .filter(thread_id=thread_id)
+                .get_or_not_found(message.run_id)
+            )
             for id in ids:
                 with suppress(NotFound):
                     found[id] = FINDING.validate_json(evidence_of(actor, run, id).data)

@@ -118,7 +118,10 @@ export function Layout({ call, message }: CallProps) {
   streamed.current = call.text || streamed.current;
   // Each parse reads all the text, so a longer one is parsed less often.
   const progress = Math.floor(Math.sqrt(4 * Math.min(streamed.current.length, MAX_CHARACTERS)));
-  const roots = useMemo(() => treeOf(presented ? (call.args.components as LayoutComponent[]) : arrived(streamed.current)), [presented, progress]);
+  const roots = useMemo(
+    () => treeOf(presented ? (call.args.components as LayoutComponent[]) : arrived(streamed.current)),
+    [presented, progress],
+  );
 
   const conversation = session.conversation.value;
   const act: Act = ({ type, payload }, input) => {
@@ -249,7 +252,14 @@ function NodeView({ node: { it, index, children } }: { node: Node }) {
 
 function Picture({ it: { src, alt }, fileId }: { it: Of<"Image">; fileId?: string }) {
   const { client, space } = useSession();
-  return <img src={fileId ? client.library.originalUrl(space, fileId) : src} alt={alt} loading="lazy" referrerpolicy="no-referrer" />;
+  return (
+    <img
+      src={fileId ? client.library.originalUrl(space, fileId) : src}
+      alt={alt}
+      loading="lazy"
+      referrerpolicy="no-referrer"
+    />
+  );
 }
 
 function Item({ it: { title, text, badge, action }, act }: { it: Of<"ListViewItem">; act: Act }) {

@@ -2,10 +2,10 @@
 
 import type { Card, Message, Presented, ToolCall } from "@koinon/sdk";
 import { useRef } from "preact/hooks";
-import { _ } from "../translation.ts";
 import { lazy } from "../controls/lazy.tsx";
 import type { PartProps } from "../parts/index.tsx";
 import { explain, useSession } from "../state/session.ts";
+import { _ } from "../translation.ts";
 import { CallLine } from "./CallLine.tsx";
 import { type Answer, CardView } from "./CardView.tsx";
 import { Styled } from "./styled.tsx";
@@ -59,14 +59,16 @@ function WaitingCard({ call, card, message }: CallProps & { card: Card }) {
     line?.focus({ preventScroll: true });
   };
   return (
-    <><span ref={notice} class="visually-hidden" role="alert">{`${card.title}: ${_("Needs you")}`}</span>
-<CardView
-      card={card}
-      functionName={call.name}
-      args={call.args}
-      typed={JSON.parse(drafts.get(draft) || "{}")}
-      onType={(typed) => drafts.set(draft, JSON.stringify(typed))}
-      onAnswer={answer}
-    /></>
+    <>
+      <span ref={notice} class="visually-hidden" role="alert">{`${card.title}: ${_("Needs you")}`}</span>
+      <CardView
+        card={card}
+        functionName={call.name}
+        args={call.args}
+        typed={JSON.parse(drafts.get(draft) || "{}")}
+        onType={(typed) => drafts.set(draft, JSON.stringify(typed))}
+        onAnswer={answer}
+      />
+    </>
   );
 }

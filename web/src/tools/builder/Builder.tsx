@@ -152,7 +152,9 @@ export function Builder({ box, previewUrl, starters }: BuilderProps) {
               <CardView
                 card={preview.card}
                 functionName={preview.function.name}
-                args={Object.fromEntries(preview.card.details.map((detail) => [detail.path[0] ?? "…", example(detail)]))}
+                args={Object.fromEntries(
+                  preview.card.details.map((detail) => [detail.path[0] ?? "…", example(detail)]),
+                )}
                 typed={typed}
                 onType={setTyped}
                 onAnswer={tryAnswer}
