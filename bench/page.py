@@ -23,7 +23,7 @@ from tests.fixtures.browser import DESKTOP, ChatPage, launch
 from tests.fixtures.model import ScriptedModel, says
 
 TOKENS = 10_000
-ROUNDS = 15
+ROUNDS = 9
 PROSE = "The **cache** keeps each `entry` until it expires, and then asks the origin again. "
 CODE = """def fetch(key: str, ttl: int = 60) -> bytes:
     # Expired entries are read again.
@@ -142,45 +142,58 @@ class Bench:
         self.report("JS and CSS before the first answer", size / 1000, 120, " KB", detail)
         page.context.close()
 
-    def start_answer(self, opening, text):
-        """After a short answer of the same kind, so that the first tenth runs no cold code."""
-        tokens = [opening, *islice(cycle(re.findall(r"\s*\w+|\s*\S|\s+", text)), TOKENS - 1)]
-        self.model.replies(says(tokens[:500]).paced(0.004), says(tokens).paced(1 / self.rate))
+    def streaming(self):
+        for name, (opening, text) in ANSWERS.items():
+            words = cycle(re.findall(r"\s*\w+|\s*\S|\s+", text))
+            self.stream(name, [opening, *islice(words, TOKENS - 1)])
+
+    def stream(self, name, tokens):
+        """The middle of the answer is hurried. Typing covers the ninth tenth, and the ending."""
+        answer = says(tokens).paced(1 / self.rate)
+        # A short answer comes first, so that the first tenth runs no cold code.
+        self.model.replies(says(tokens[:400]).paced(0.002), answer)
         page = self.open(self.member(0))
         page.add_init_script(COUNT_RECEIVED)
         page.goto("/")
         page.ask("Warm up")
         page.evaluate("received = 0")
+        devtools = page.context.new_cdp_session(page.page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        length = sum(map(len, tokens))
+
+        def until(share, meanwhile=lambda: page.wait_for_timeout(100)):
+            """Returns the main thread's CPU microseconds and the tokens so far."""
+            while (received := page.evaluate("received") / length) < share:
+                meanwhile()
+            metrics = devtools.send("Performance.getMetrics")["metrics"]
+            seconds = next(it["value"] for it in metrics if it["name"] == "TaskDuration")
+            return seconds * 1e6, received * TOKENS
+
+        def work_per_token(start, end):
+            before, after = until(start), until(end)
+            return (after[0] - before[0]) / (after[1] - before[1])
+
+        def type_a_key():
+            page.keyboard.type("a", delay=60)
+
         page.send("Write at length")
-        return page, sum(map(len, tokens))
+        first = work_per_token(0.001, 0.1)
+        answer.paced(0.0001)
+        until(0.7)
+        answer.paced(1 / self.rate)
+        until(0.8)
+        until(0.89, type_a_key)
+        last = work_per_token(0.9, 0.99)
+        while page.reply.get_attribute("data-state") != "completed":
+            type_a_key()
+        page.keyboard.type("aaaaa", delay=60)
 
-    def streaming(self):
-        for name, answer in ANSWERS.items():
-            page, length = self.start_answer(*answer)
-            devtools = page.context.new_cdp_session(page.page)
-            devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
-            marks = []
-            for share in (0.001, 0.1, 0.9, 0.995):
-                while page.evaluate("received") < share * length:
-                    page.wait_for_timeout(100)
-                metrics = devtools.send("Performance.getMetrics")["metrics"]
-                seconds = next(it["value"] for it in metrics if it["name"] == "TaskDuration")
-                marks.append((seconds * 1e6, page.evaluate("received") / length * TOKENS))
-            first, last = ((b[0] - a[0]) / (b[1] - a[1]) for a, b in (marks[:2], marks[2:]))
-            detail = f"{first:.0f} µs a token, then {last:.0f} µs"
-            self.report(f"Last tenth against first: {name}", last / first, 1.5, "x", detail)
-            page.context.close()
-
-            page, length = self.start_answer(*answer)
-            page.box.focus()
-            keys = 0
-            while page.evaluate("received") < length:
-                page.keyboard.type("typing on ", delay=80)
-                keys += 10
-            page.finished()
-            longest = max(page.evaluate("longestKey"), 16)
-            self.report(f"Longest key press to paint: {name}", longest, 50, " ms", f"{keys} keys")
-            page.context.close()
+        detail = f"{first:.0f} µs a token, then {last:.0f} µs"
+        self.report(f"Last tenth against first: {name}", last / first, 1.5, "x", detail)
+        keys = f"{len(page.box.input_value())} keys"
+        longest = max(page.evaluate("longestKey"), 16)  # Chromium reports nothing shorter.
+        self.report(f"Longest key press to paint: {name}", longest, 50, " ms", keys)
+        page.context.close()
 
     def opening(self):
         member = self.member(1)

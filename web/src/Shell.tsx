@@ -59,7 +59,7 @@ function Frame() {
   };
   const compose = () => focus(".dock textarea");
 
-  useEffect(
+  useLayoutEffect(
     () =>
       session.router.route.subscribe(() => {
         setDrawerOpen(false);
