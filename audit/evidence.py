@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import BigIntegerField, Func, Sum
+
 from audit.findings import FINDING, Finding
 from audit.models import Evidence
 from tenants.hooks import Erasure
@@ -31,6 +33,12 @@ def record(
 def findings_of(tenant_id: UUID, run_ids: Iterable[UUID]) -> list[Finding]:
     rows = Evidence.objects.of(tenant_id).filter(run_id__in=run_ids).order_by("created_at")
     return [FINDING.validate_json(data) for data in rows.values_list("data", flat=True)]
+
+
+def bytes_kept(tenant_id: UUID, run_id: UUID) -> int:
+    rows = Evidence.objects.of(tenant_id).filter(run_id=run_id)
+    size = Func("data", function="octet_length", output_field=BigIntegerField())
+    return rows.aggregate(total=Sum(size))["total"] or 0
 
 
 def erase(erasure: Erasure) -> None:

@@ -74,7 +74,20 @@ class ProductHelp(Found):
     branding_revision: int
 
 
+class Printout(Found):
+    """What code printed. It is never a source, but can quote any that its run had read."""
+
+    kind: Literal["printout"] = "printout"
+    text: str
+    source_ids: list[UUID]
+
+    @property
+    def item_ids(self) -> set[UUID]:
+        return set(self.source_ids)
+
+
 Finding = TypeAliasType(
-    "Finding", Annotated[ToolReply | Passages | Query | ProductHelp, Field(discriminator="kind")]
+    "Finding",
+    Annotated[ToolReply | Passages | Query | ProductHelp | Printout, Field(discriminator="kind")],
 )
 FINDING = TypeAdapter[Finding](Finding)

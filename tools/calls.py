@@ -53,7 +53,9 @@ def screen(offer: Offer | None, written: str, hits: list[Hit]) -> Screening:
         return Screening(refusal=unknown_tool())
     screening = Screening()
     try:
-        arguments = _filtered(offer, Stage.ARGUMENTS, _read_arguments(written), hits)
+        arguments = _read_arguments(written)
+        for stage in offer.kind.argument_stages(offer.function):
+            arguments = _filtered(offer, stage, arguments, hits)
         assert isinstance(arguments, dict)
         screening.arguments = arguments
         if problem := offer.kind.problem(offer.function, arguments):
@@ -147,11 +149,17 @@ async def perform(offer: Offer, call: Call, hits: list[Hit]) -> Outcome:
 
 def _screen_result(offer: Offer, outcome: Outcome, hits: list[Hit]) -> None:
     own_text = outcome.text is not None
-    text, value = storable_json(outcome.text), storable_json(outcome.value)
+    if own_text:
+        outcome.text = str(as_result(offer, outcome.text, hits))
+    outcome.value = as_result(offer, outcome.value, None if own_text else hits)
+
+
+def as_result(offer: Offer, value: JsonValue, hits: list[Hit] | None = None) -> JsonValue:
+    """Leave `hits` out for another form of a result whose hits have been noted."""
+    value = storable_json(value)
     for stage in offer.kind.result_stages:
-        text = _filtered(offer, stage, text, hits)
-        value = _filtered(offer, stage, value, [] if own_text else hits)
-    outcome.text, outcome.value = str(text) if own_text else None, value
+        value = _filtered(offer, stage, value, [] if hits is None else hits)
+    return value
 
 
 def too_private(name: str) -> KoinonError:

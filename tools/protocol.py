@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
 from uuid import UUID
 
 from pydantic import JsonValue
@@ -32,6 +32,14 @@ class ToolFunction(Function):
     internal: bool = False  # Koinon calls it, and a model cannot.
 
 
+class Analyst(Protocol):
+    """What a run does for analysis in Python."""
+
+    async def execute(self, code: str) -> "Outcome": ...
+
+    async def ask(self, question: str) -> str: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Context:
     """The run that a call belongs to. Its ids are None when an operator tries a tool."""
@@ -47,6 +55,7 @@ class Context:
     reach: Reach = Reach()  # noqa: RUF009 - it is frozen
     file_ids: Sequence[UUID] = ()  # the private files that were sent in this thread
     tool_names: Sequence[str] = ()
+    analyst: Analyst | None = None
 
     @property
     def result_characters(self) -> int:
@@ -131,6 +140,9 @@ class Kind:
     def fingerprint(self, tool: "Tool") -> object:
         """What else, if changed, stops a running answer: an address, but not a key."""
         return None
+
+    def argument_stages(self, function: ToolFunction) -> tuple[Stage, ...]:
+        return (Stage.ARGUMENTS,)
 
     def problem(self, function: ToolFunction, arguments: dict[str, Any]) -> str | None:
         """Why these arguments will not do, with the path to the fault."""

@@ -41,7 +41,7 @@ class AgentAdmin(_Answering):
     fieldsets = (
         (None, {"fields": ("name", "slug", "space", "model", "instructions", "enabled")}),
         (_("Answers"), {"fields": ("temperature", "max_output_tokens")}),
-        (_("Tools"), {"fields": ("tools",)}),
+        (_("Tools"), {"fields": ("tools", "analysis")}),
         (_("Knowledge"), {"fields": ("answer_mode", "uses_library", "collections", "scope")}),
         (_("Direct use"), {"fields": ("teams",)}),
     )

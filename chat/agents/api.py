@@ -42,6 +42,7 @@ class AgentSerializer(GrantedSerializer):
             "max_output_tokens",
             "tools",
             "answer_mode",
+            "analysis",
             "uses_library",
             "collections",
             "scope",

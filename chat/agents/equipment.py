@@ -47,6 +47,13 @@ class BuiltIn:
 
 BUILT_IN = [
     BuiltIn("knowledge", _("Sources"), "tools.kinds.knowledge.Knowledge", lambda s: s.has_sources),
+    BuiltIn(
+        "python",
+        _("Analysis in Python"),
+        "tools.kinds.python.kind.Python",
+        lambda s: s.agent.analysis,
+        timeout_seconds=600,  # with its reads; the code has a limit of its own
+    ),
     BuiltIn("help", _("Product help"), "chat.agents.help.Help", lambda s: True),
 ]
 

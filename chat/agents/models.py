@@ -56,6 +56,14 @@ class Agent(Granted):
         Tool, blank=True, related_name="+", verbose_name=_("tools"), help_text=TOOLS_HELP
     )
     answer_mode = models.CharField(_("answer mode"), choices=AnswerMode, default=AnswerMode.CITED)
+    analysis = models.BooleanField(
+        _("analysis in Python"),
+        default=False,
+        help_text=_(
+            "For questions that take many reads. The model writes code, which runs in a sandbox "
+            "and can read only what the question may."
+        ),
+    )
     uses_library = models.BooleanField(_("may read the Library"), default=True)
     collections = models.ManyToManyField(
         Collection,

@@ -84,6 +84,7 @@ class Plan:
     uploads: bool
     cited: bool
     verified: bool
+    analysis: bool
     # Covers what an answer depends on. A run stops if it changes; names and keys are not in it.
     fingerprint: str
 
@@ -137,6 +138,7 @@ def _plan(actor: Actor, route: Route, agent: Agent, experience: Experience | Non
     uploads = experience.uploads if experience else private.limits(actor.tenant_id).in_standard_chat
     depends_on = [
         (agent.id, target.model_id, target.fingerprint, instructions, agent.answer_mode),
+        agent.analysis,
         [offer.depends_on for offer in offers.values() if not offer.is_built_in],
         sources.depends_on,
     ]
@@ -165,6 +167,7 @@ def _plan(actor: Actor, route: Route, agent: Agent, experience: Experience | Non
         uploads=uploads and target.privacy_level >= private.PRIVACY_LEVEL,
         cited=agent.answer_mode == AnswerMode.CITED and situation.has_sources,
         verified=agent.answer_mode == AnswerMode.VERIFIED,
+        analysis=agent.analysis,
         fingerprint=hashlib.sha256(orjson.dumps(depends_on)).hexdigest(),
     )
 

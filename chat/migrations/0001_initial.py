@@ -96,6 +96,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "analysis",
+                    models.BooleanField(
+                        default=False,
+                        help_text="For questions that take many reads. The model writes code, which runs in a sandbox and can read only what the question may.",
+                        verbose_name="analysis in Python",
+                    ),
+                ),
+                (
                     "uses_library",
                     models.BooleanField(default=True, verbose_name="may read the Library"),
                 ),
@@ -719,12 +727,14 @@ class Migration(migrations.Migration):
                 ("turn", models.TextField()),
                 ("parts", models.PositiveIntegerField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("request_sha256", models.CharField()),
                 ("part", models.PositiveIntegerField(null=True)),
                 ("provider_call_id", models.CharField()),
                 ("state", models.CharField()),
                 ("signature", models.CharField()),
                 ("sent", models.BooleanField(default=False)),
                 ("final", models.JSONField(null=True)),
+                ("receipt", models.JSONField(null=True)),
                 (
                     "run",
                     models.ForeignKey(

@@ -4,7 +4,7 @@ import orjson
 from django.utils.translation import gettext as _
 
 from chat.limits import MAX_CALLS, MAX_MODEL_STEPS
-from chat.runs import states
+from chat.runs import analysis, states
 from chat.runs.attempt import Attempt
 from chat.runs.calling import Calling
 from chat.runs.concluding import conclude
@@ -85,6 +85,8 @@ async def _queue_calls(
         step.row.index = len(progress.steps)
         progress.steps.append(step.row)
         rows.append(step.row)
+        if reply and step.part.kind == analysis.KIND:
+            analysis.open_receipt(attempt, step, rows[0])
         if shown and position in shown:
             step.row.part = shown[position]
             attempt.output.emit(step.change(attempt.run))

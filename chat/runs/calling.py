@@ -1,11 +1,19 @@
 """Tool steps: takes each open call along `tools.calls`, and commits at every turn that matters."""
 
 import asyncio
+import json
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
+from django.conf import settings
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from audit import evidence
+from audit.findings import Finding
+from audit.queries import Query, QueryError
+from chat.runs.analysis import Analysis
 from chat.runs.attempt import Attempt
 from chat.runs.models import CallState, Step
 from chat.runs.progress import Progress
@@ -13,10 +21,13 @@ from chat.runs.steps import CallStep
 from chat.threads import journal
 from chat.threads.models import Thread
 from tenants.database import in_database
+from tenants.errors import KoinonError
 from tools import calls
+from tools.offers import Offer
 from tools.protocol import Call, Context, Outcome
 
 PARALLEL_CALLS = 10
+MAX_HOST_TEXT = calls.MAX_ARGUMENT_BYTES + 1  # Enough to be refused.
 
 
 class Calling:
@@ -29,10 +40,64 @@ class Calling:
     async def make(self, steps: list[CallStep]) -> None:
         try:
             async with asyncio.TaskGroup() as group:
+                group.create_task(self._analyse([step for step in steps if step.row.receipt]))
                 for step in steps:
-                    group.create_task(self._make(step))
+                    if not step.row.receipt:
+                        group.create_task(self._make(step))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+
+    async def _analyse(self, steps: list[CallStep]) -> None:
+        """One at a time, since each call sees the variables that the last one left."""
+        for step in steps:
+            analysis = Analysis(self._attempt, self._progress, step, self._for_code)
+            if refusal := analysis.refusal():
+                outcome = Outcome.failed(refusal)
+            else:
+                step.part.status = "running"
+                self._attempt.output.emit(step.change(self._run))
+                offer = self._attempt.plan.offers[step.part.name]
+                outcome = await self._perform_in(analysis, offer, step.part.args)
+            analysis.close(outcome)
+            analysis.note()
+            await self._end(step, outcome if outcome.final else self._capped(outcome))
+
+    async def _for_code(
+        self, offer: Offer, arguments: dict[str, str], analysis: Analysis
+    ) -> Outcome:
+        """A host call has no step. What it read is committed before the code sees it."""
+        written = json.dumps({name: text[:MAX_HOST_TEXT] for name, text in arguments.items()})
+        screening = await in_database(calls.screen, offer, written, self._attempt.hits)
+        outcome = screening.refusal or await self._perform_in(analysis, offer, screening.arguments)
+        analysis.step.part.evidence_ids += [finding.id for finding in outcome.findings]
+        analysis.note()
+        await self._keep(analysis.step, outcome.findings)
+        return outcome
+
+    async def _perform_in(
+        self, analysis: Analysis, offer: Offer, arguments: dict[str, Any]
+    ) -> Outcome:
+        # Code may have read more than the model had.
+        context = replace(self._context(), analyst=analysis, privacy_level=self._run.privacy_level)
+        call = Call(
+            id=analysis.step.row.id,
+            tool=offer.tool,
+            function=offer.function,
+            arguments=arguments,
+            context=context,
+        )
+        return await self._perform(offer, call)
+
+    async def _perform(self, offer: Offer, call: Call) -> Outcome:
+        outcome = await calls.perform(offer, call, self._attempt.hits)
+        return self._capped(outcome) if offer.is_built_in else outcome
+
+    def _capped(self, outcome: Outcome) -> Outcome:
+        size = sum(len(finding.model_dump_json().encode()) for finding in outcome.findings)
+        if self._progress.evidence_bytes + size > settings.KOINON_EVIDENCE_MIB * 2**20:
+            return _past_the_cap(outcome.findings)
+        self._progress.evidence_bytes += size
+        return outcome
 
     async def _make(self, step: CallStep) -> None:
         if step.row.state == CallState.SENT:
@@ -67,7 +132,7 @@ class Calling:
                 await self._commit(step)
             else:
                 self._attempt.output.emit(step.change(self._run))
-            outcome = await calls.perform(offer, call, self._attempt.hits)
+            outcome = await self._perform(offer, call)
         if offer.kind.outside and outcome.findings and self._can_present():
             outcome.text = f"{outcome.text}\n[evidence: {outcome.findings[-1].label}]"
         await self._end(step, outcome, offer.tool.privacy_level)
@@ -101,17 +166,20 @@ class Calling:
         return same.filter(Q(state=CallState.UNKNOWN) | ~Q(run_id__in=this_branch)).exists()
 
     async def _end(self, step: CallStep, outcome: Outcome, privacy_level: int = 0) -> None:
-        run = self._run
         step.end(outcome)
-        self._progress.findings += outcome.findings
+        await self._keep(step, outcome.findings, privacy_level)
+
+    async def _keep(self, step: CallStep, findings: list[Finding], privacy_level: int = 0) -> None:
+        run = self._run
+        self._progress.findings += findings
         # Before the commit, whose check of access must cover what was just read.
-        wider = run.has_read(privacy_level, outcome.findings)
+        wider = run.has_read(privacy_level, findings)
 
         def keep_evidence() -> None:
             if wider:
                 run.save_footprint()
             evidence.record(
-                outcome.findings,
+                findings,
                 tenant_id=run.tenant_id,
                 owner_id=run.member_id,
                 thread_id=run.thread_id,
@@ -129,3 +197,14 @@ class Calling:
             journal.append(thread, [*changes, *journal.encode([step.change(self._run)])])
 
         await self._attempt.commit(write)
+
+
+def _past_the_cap(findings: list[Finding]) -> Outcome:
+    """A query stays on record as an attempt, without its rows."""
+    detail = _("This answer has read as much as it may keep. Ask for less, or answer now.")
+    error = KoinonError(detail, code="EVIDENCE_LIMIT")
+    blocked = {"status": "blocked", "error": QueryError(code=error.code, detail=detail), "rows": []}
+    attempts: list[Finding] = [
+        f.model_copy(update=blocked) for f in findings if isinstance(f, Query)
+    ]
+    return replace(Outcome.failed(error), findings=attempts)

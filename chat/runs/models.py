@@ -132,6 +132,9 @@ class Step(TenantRow):
     parts = models.PositiveIntegerField()  # how many of the reply's parts are final after it
     created_at = models.DateTimeField(default=timezone.now)
 
+    # A model step of an agent that has analysis in Python.
+    request_sha256 = models.CharField()
+
     # A tool step.
     part = models.PositiveIntegerField(null=True)
     provider_call_id = models.CharField()  # empty if Koinon made the call, before any model step
@@ -139,6 +142,7 @@ class Step(TenantRow):
     signature = models.CharField()
     sent = models.BooleanField(default=False)
     final = models.JSONField(null=True)  # a `tools.protocol.Final`
+    receipt = models.JSONField(null=True)  # an `audit.traces.CodeReceipt`
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["run", "index"], name="step_order"),)

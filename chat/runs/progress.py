@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from audit.evidence import findings_of
+from audit.evidence import bytes_kept, findings_of
 from audit.findings import Finding
 from chat.agents.plans import Plan
 from chat.runs.history import TURN, History, history_of
@@ -14,6 +14,7 @@ from chat.threads.parts import PARTS, CitationPart, Part
 from chat.threads.services import personal_instructions
 from providers.conversation import Turn
 from tenants.actor import Actor
+from tools.kinds.python.sandbox import Sandbox
 from tools.protocol import Final
 
 
@@ -26,6 +27,11 @@ class Progress:
     calls: list[CallStep] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # all that a reference may resolve to
     citations: int = 0
+    evidence_bytes: int = 0
+    request_sha256: str = ""  # of the request whose reply is not yet a step
+    # Its variables last as long as this attempt.
+    sandbox: Sandbox = field(default_factory=Sandbox)
+    has_run_code: bool = False
 
     @property
     def turns(self) -> list[Turn]:
@@ -44,6 +50,7 @@ class Progress:
     def add_step(self, run: Run, turn: Turn) -> Step:
         step = Step(tenant_id=run.tenant_id, run=run, index=len(self.steps))
         step.turn = turn.model_dump_json()
+        step.request_sha256, self.request_sha256 = self.request_sha256, ""
         self.steps.append(step)
         return step
 
@@ -67,6 +74,7 @@ def progress_of(run: Run, actor: Actor, plan: Plan) -> Progress:
         reply = Message.objects.of(run.tenant_id).get(id=run.message_id)
         progress.reload(run, PARTS.validate_python(reply.parts))
         with_sources.append(run.id)
+        progress.evidence_bytes = bytes_kept(run.tenant_id, run.id)
     if with_sources:
         progress.findings = findings_of(run.tenant_id, with_sources)
     return progress

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from django.utils.translation import gettext as _
 
 from audit.references import Checked
+from audit.traces import fingerprint
 from chat.agents import help
 from chat.runs import citing, verifying
 from chat.runs.attempt import Attempt
@@ -98,6 +99,8 @@ class Speech:
                 attempt.say_once("HISTORY_LEFT_OUT", text)
             prompt.turns = [*history.earlier_turns, *own_turns]
             self._first_part = self._output.parts
+            if plan.analysis:
+                self._progress.request_sha256 = fingerprint(prompt.model_dump(mode="json"))
             try:
                 return await gateway.generate(plan.target, prompt, self, attempt.caller("chat"))
             except ContextTooLong:

@@ -50,7 +50,7 @@ class CallStep:
         part.status = "outcome_unknown" if unknown else "failed" if outcome.error else "done"
         row.final = asdict(outcome.final) if outcome.final else None
         part.error, part.result = outcome.error, outcome.value
-        part.evidence_ids = [finding.id for finding in outcome.findings]
+        part.evidence_ids += [finding.id for finding in outcome.findings]
         if len(shown := orjson.dumps(outcome.value)) > MAX_SHOWN_BYTES:
             part.result = f"{shown[:MAX_SHOWN_BYTES].decode(errors='ignore')}…"
 

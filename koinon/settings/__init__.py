@@ -2,5 +2,6 @@
 
 from koinon.settings.accounts import *  # noqa: F403
 from koinon.settings.admin import *  # noqa: F403
+from koinon.settings.analysis import *  # noqa: F403
 from koinon.settings.core import *  # noqa: F403
 from koinon.settings.knowledge import *  # noqa: F403

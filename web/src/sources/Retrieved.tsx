@@ -69,6 +69,7 @@ function Findings(place: { runId: string; evidenceId: string }) {
   const { evidence, isLost, error } = useEvidence(place.runId, place.evidenceId);
   if (isLost) return <p class="aside">{_("This source is no longer available")}</p>;
   if (!evidence) return error ? <Failure error={error} /> : <Working label={_("Loading…")} />;
+  if (evidence.kind === "printout") return <pre class="printout">{evidence.text}</pre>;
   if (evidence.kind !== "passages") {
     return VIEWERS[evidence.kind] ? (
       <button type="button" class="row" onClick={() => showEvidence(place)}>

@@ -1,0 +1,142 @@
+"""Runs code in pydantic-monty, in a child process that lives for one call."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+from django.conf import settings
+
+from audit.traces import ExecutionState, ExecutionStatus
+
+HostFunction = Callable[..., Awaitable[object]]
+
+AT_ONCE = 8  # in one worker
+NICENESS = 5
+MAX_OUTPUT_CHARACTERS = 20_000
+MAX_PRINTED_CHARACTERS = 2_000_000
+MAX_SUSPENSIONS = 500
+MAX_KEPT_BYTES = 16 * 2**20
+GRACE_SECONDS = 50  # of waiting for a processor
+NOT_KEPT = "[The variables grew too large to keep, and are as they were before this call.]"
+
+_slots = asyncio.Semaphore(AT_ONCE)
+
+
+class Refusal(Exception):
+    """A host function's no, which the code gets as a `RuntimeError`."""
+
+
+class Finished(Exception):
+    """A host function ends the code, which cannot catch that."""
+
+
+@dataclass
+class Execution:
+    output: str = ""
+    status: ExecutionStatus = "succeeded"
+    state: ExecutionState = "ready"
+    fault: str = ""
+    _printed: int = 0
+
+    @property
+    def text(self) -> str:
+        cut = "[The output is cut off here.]" if self._printed > len(self.output) else ""
+        return "\n".join(filter(None, (self.output.rstrip("\n"), cut, self.fault)))
+
+    def write(self, stream: str, text: str) -> None:
+        self.output += text[: MAX_OUTPUT_CHARACTERS - len(self.output)]
+        self._printed += len(text)
+        if self._printed > MAX_PRINTED_CHARACTERS:
+            raise MemoryError("too much was printed")
+
+
+class Sandbox:
+    """Between calls there is no process, only a dump of the variables."""
+
+    def __init__(self) -> None:
+        self._variables = b""
+
+    async def run(self, code: str, functions: Mapping[str, HostFunction]) -> Execution:
+        import pydantic_monty as monty
+
+        seconds, execution = settings.KOINON_PYTHON_SECONDS, Execution()
+        limits = monty.ResourceLimits(
+            max_feed_duration_secs=seconds,
+            max_memory=settings.KOINON_PYTHON_MIB * 2**20,
+            max_suspensions=MAX_SUSPENSIONS,
+        )
+        async with (
+            _slots,
+            monty.AsyncMonty(
+                min_processes=0,
+                max_processes=1,
+                # A busy machine must not use up the code's time.
+                execution_clock="cpu" if psutil.LINUX else "wall",
+                request_timeout=seconds + GRACE_SECONDS,
+            ) as pool,
+            pool.checkout(limits=limits, os_policy={"sleep": "zero"}) as session,
+        ):
+            try:
+                await self._restore(session)
+                await self._feed(session, code, functions, execution)
+            except monty.MontyError as error:
+                execution.status, execution.state = "failed", "halted"
+                execution.fault = str(error)[-MAX_OUTPUT_CHARACTERS:]
+        return execution
+
+    async def _restore(self, session: Any) -> None:
+        await (session.load_session(self._variables) if self._variables else session.feed_run(""))
+        process = psutil.Process(session.worker_pid)
+        # On Linux each thread has a priority of its own.
+        for id in [thread.id for thread in process.threads()] if psutil.LINUX else [process.pid]:
+            os.setpriority(os.PRIO_PROCESS, id, max(NICENESS, os.nice(0)))
+
+    async def _feed(
+        self, session: Any, code: str, functions: Mapping[str, HostFunction], execution: Execution
+    ) -> None:
+        import pydantic_monty as monty
+
+        try:
+            # No mount and no `os` handler: files, the environment and other modules are refused.
+            step = await session.feed_start(
+                code, print_callback=execution.write, external_lookup=dict(functions)
+            )
+            while not isinstance(step, monty.MontyComplete):
+                is_call = isinstance(step, monty.AsyncFunctionSnapshot) and not step.is_os_function
+                if is_call and (function := functions.get(step.function_name)):
+                    step = await step.resume(await _answer(function, step.args, step.kwargs))
+                else:
+                    step = await step.resume_auto()
+            if (value := step.output) is not None:
+                # In there, since a small value can take for ever to write out.
+                await session.feed_run(
+                    f"print(repr(_)[:{MAX_OUTPUT_CHARACTERS + 1}])",
+                    inputs={"_": value},
+                    print_callback=execution.write,
+                )
+        except Finished:
+            return
+        except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
+            if isinstance(error.exception(), TimeoutError | MemoryError):
+                raise  # It was stopped in mid-operation, so its heap cannot be trusted.
+            execution.status, execution.fault = "failed", error.display()[-MAX_OUTPUT_CHARACTERS:]
+        if len(variables := await session.dump()) <= MAX_KEPT_BYTES:
+            self._variables = variables
+        else:
+            execution.fault = f"{execution.fault}\n{NOT_KEPT}".strip()
+
+
+async def _answer(function: HostFunction, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    try:
+        if not all(isinstance(value, str) for value in (*args, *kwargs.values())):
+            raise TypeError("A host function takes only strings.")
+        answering = function(*args, **kwargs)
+    except TypeError as error:
+        return {"exception": error}
+    try:
+        return {"return_value": await answering}
+    except Refusal as refusal:
+        return {"exception": RuntimeError(str(refusal))}
