@@ -132,3 +132,50 @@ def test_a_person_adds_a_tool_gives_their_key_declines_and_moves_on(
     page.button("This chat's settings").click()
     expect(page.get_by_role("switch", name="Shop")).to_be_checked()
     expect(page.get_by_role("switch", name="Generative UI")).not_to_be_checked()
+
+
+def test_an_approval_and_a_form_from_any_schema_are_answered_side_by_side(
+    organisation, chat, page, model
+):
+    properties = {
+        "size": {"type": "integer", "minimum": 1, "default": 2},
+        "extras": {"type": "array", "items": {"enum": ["Milk", "Sugar", 3]}},
+        "desk": {
+            "type": "object",
+            "properties": {"floor": {"enum": [1, 2]}, "quiet": {"type": "boolean"}},
+        },
+        "times": {"type": "array", "items": {"type": "number"}},
+    }
+    definitions = {
+        "tea": {"answer": {"type": "object", "properties": properties}},
+        "spend": {
+            "card": "approval",
+            "arguments": [{"name": "sum", "label": "Amount", "type": "number"}],
+        },
+    }
+    tools = [
+        {"slug": slug, "kind": "client", "teams": ["support"], "definition": it}
+        for slug, it in definitions.items()
+    ]
+    organisation.apply({"tools": tools, "agents": [{"slug": "helper", "tools": list(definitions)}]})
+    model.replies(calls("tea") + calls("spend", sum=4), says("Coming."))
+    page.send("Tea, please")
+    page.get_by_label("Sugar").check()
+    page.get_by_label("Desk: Floor").select_option("2")
+    page.get_by_role("radio", name="No").check()
+    page.get_by_label("Times").fill("[9,")
+    page.button("Submit").click()
+    expect(page.get_by_text("This is not valid JSON.")).to_be_visible()
+    page.get_by_label("Times").fill("[9, 16]")
+    page.button("Submit").click()
+    expect(page.get_by_role("form", name="spend")).to_contain_text("Amount4")
+    page.button("Approve").click()
+    page.finished()
+    tea, spend = (json.loads(it["content"])["answer"] for it in model.requests[1]["messages"][-2:])
+    assert tea == {
+        "size": 2,
+        "extras": ["Sugar"],
+        "desk": {"floor": 2, "quiet": False},
+        "times": [9, 16],
+    }
+    assert spend == {"approved": True}

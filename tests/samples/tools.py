@@ -6,9 +6,10 @@ from tools.models import Tool
 
 def furnish(sample):
     tool = {"name": sample.shared_text, "secret": sample.private_text, "personal_keys": True}
+    form = {"slug": "ask", "name": sample.shared_text, "kind": "client"}
     sample.organisation.apply(
         {
-            "tools": [sample.fixture("shop").tool | tool],
+            "tools": [sample.fixture("shop").tool | tool, form],
             "catalogues": [{"slug": "sales", "name": sample.shared_text, "tools": ["shop"]}],
         }
     )

@@ -210,3 +210,14 @@ def test_an_image_attached_in_this_thread_is_shown_and_printed(
     assert chat.api.get(address.partition(organisation.api_root)[2]).content.startswith(b"\x89PNG")
     pdf = pypdfium2.PdfDocument(chat.api.get(f"chat/threads/{thread}/export.pdf").content)
     assert list(pdf[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+
+
+def test_a_verified_run_refuses_a_typed_figure_and_takes_a_bound_one(
+    presenter, chat, model, organisation
+):
+    organisation.apply({"agents": [{"slug": "helper", "answer_mode": "verified"}]})
+    typed, bound = (calls("present", components=it) for it in (DASHBOARD[:5], DASHBOARD[:4]))
+    model.replies(calls("get_order", order_id="7"), typed, bound, says("NONE"))
+    _, refused, shown = chat.ask("Sales?").reaches("failed").parts("tool_call")
+    assert "[4].source: This agent cannot type values" in refused["result"]["detail"]
+    assert shown["status"] == "done"

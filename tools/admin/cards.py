@@ -12,6 +12,7 @@ from unfold.widgets import UnfoldAdminTextareaWidget
 
 from tenants.actor import Actor
 from tenants.admin import ManagedAdmin, site
+from tenants.rows import Rows, TenantManager
 from tools.admin.forms import ToolForm
 from tools.admin.section import TOOLS
 from tools.kinds.client.builder import BuilderField, preview
@@ -19,6 +20,11 @@ from tools.kinds.present.images import hosts_of
 from tools.models import Tool
 
 _ACCESS = (_("Who uses it"), {"fields": ("teams", "space", "enabled", "privacy_level", "filters")})
+
+
+class OfKind(TenantManager[Any]):
+    def everywhere(self) -> Rows[Any]:
+        return super().everywhere().filter(kind=self.model.KIND)
 
 
 class KindAdmin(ManagedAdmin):
@@ -30,9 +36,6 @@ class KindAdmin(ManagedAdmin):
     search_fields = ("name", "slug")
     list_display = ("name", "slug", "team_names", "enabled", "space")
     teams_help = _("Only the members of these teams can use it, unless a catalogue holds it.")
-
-    def get_queryset(self, request: HttpRequest) -> Any:
-        return super().get_queryset(request).filter(kind__in=self.kinds)
 
     def store(
         self, actor: Actor, row: Any, changes: Mapping[str, Any], revision: int | None
@@ -46,6 +49,9 @@ class KindAdmin(ManagedAdmin):
 
 
 class ClientTool(Tool):
+    KIND = "client"
+    objects = OfKind()
+
     class Meta:
         proxy = True
         verbose_name = _("form or approval")
@@ -66,7 +72,7 @@ class ClientForm(ToolForm):
 
 @admin.register(ClientTool, site=site)
 class ClientAdmin(KindAdmin):
-    kinds = ("client",)
+    kinds = (ClientTool.KIND,)
     icon, position = "assignment", 20
     form = ClientForm
     prepopulated_fields = {"slug": ("name",)}
@@ -85,6 +91,9 @@ class ClientAdmin(KindAdmin):
 
 
 class PresentTool(Tool):
+    KIND = "present"
+    objects = OfKind()
+
     class Meta:
         proxy = True
         verbose_name = verbose_name_plural = _("generative UI")
@@ -111,7 +120,7 @@ class PresentForm(ToolForm):
 
 @admin.register(PresentTool, site=site)
 class PresentAdmin(KindAdmin):
-    kinds = ("present",)
+    kinds = (PresentTool.KIND,)
     icon, position = "dashboard", 25
     form = PresentForm
     fieldsets = (

@@ -37,6 +37,7 @@ SHOWN = "The user now sees the layout. Do not repeat its contents."
 
 class PresentKind(Kind):
     shows_progress = True
+    result_stages = ()  # Its result is only ids, which a detector could take for a phone number.
 
     def settle(self, tool: Tool, actor: Actor, previous: Tool | None) -> None:
         try:
