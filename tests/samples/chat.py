@@ -1,14 +1,24 @@
 """An agent, an experience and an answered thread, for the isolation walk."""
 
+from audit import evidence
+from audit.findings import Passages
 from chat.sharing.models import Feedback
 from chat.threads.models import Thread
+from knowledge.models import Item, Passage
 from tests.fixtures.waiting import eventually
 
 BODIES = {
     "chat/threads/<id>/runs": {"client_request_id": "walk", "text": "Hello"},
+    "tool-results": {"tool_call_id": "walk", "result": None},
+    "/scope": {"scope": None},
     "chat/ratings/<id>": {"value": "up", "send_to_operators": True},
 }
 SHARED = [Feedback]
+PICKS = {
+    ("", Item): {"owner": None},
+    ("", Passage): {"revision__item__owner": None},
+    ("/files/", Item): {"name": "attached.png"},
+}
 
 
 def subscribe(sample):
@@ -31,6 +41,12 @@ def furnish(sample):
     api, question = sample.owner.api, {"client_request_id": "1", "text": sample.private_text}
     run = api.post("chat/threads", json={"question": question}).json()["run"]
     eventually(lambda: api.get(f"chat/runs/{run['id']}").json()["state"] == "completed")
+
+    whose = {"owner_id": sample.owner.id, "thread_id": run["thread_id"], "run_id": run["id"]}
+    found = Passages(query=sample.private_text, passages=[])
+    evidence.record([found], tenant_id=sample.organisation.id, **whose)
+    attached = {"file": ("attached.png", b"")}
+    api.post(f"chat/threads/{run['thread_id']}/files", files=attached).raise_for_status()
 
     private = {"instructions": sample.private_text}
     api.post("chat/folders", json={"name": sample.private_text, **private}).raise_for_status()

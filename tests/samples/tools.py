@@ -3,6 +3,8 @@
 from tools.keys import set_key
 from tools.models import Tool
 
+PICKS = {("", Tool): {"slug": "shop"}}
+
 
 def furnish(sample):
     tool = {"name": sample.shared_text, "secret": sample.private_text, "personal_keys": True}

@@ -9,6 +9,7 @@ discovered comes from tests/samples/<app>.py, where every name is optional:
     MODELS           {route up to an id: model}, where neither the view nor `<model>_id` says it
     VALUES           {parameter: value}, for parameters that are not ids
     BODIES           {end of a route: body}, where a request without one never gets to the row
+    PICKS            {(part of a route, model): conditions}, where not any row will do; longest wins
     SOCKETS          {route: function of the sample}, giving a frame that asks for private text
 """
 
@@ -115,7 +116,15 @@ class Sample:
     def ids(self, route):
         """Never the organisation's own space, whose id is no secret from a route with both."""
         rows = {name: self.rows(model) for name, model in models_named_by(route).items()}
-        return {name: of.exclude(pk=self.organisation.id).first().pk for name, of in rows.items()}
+        return {name: self._pick(route, of).pk for name, of in rows.items()}
+
+    def _pick(self, route, rows):
+        picks = {
+            part: pick for (part, model), pick in mapped("PICKS").items() if model is rows.model
+        }
+        part = max((part for part in picks if part in route), key=len, default=None)
+        rows = rows.filter(**picks.get(part, {})).exclude(pk=self.organisation.id)
+        return rows.order_by("created_at" if hasattr(rows.model, "created_at") else "pk").first()
 
 
 def furnished(organisation, request):
