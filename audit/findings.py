@@ -9,7 +9,7 @@ from typing_extensions import TypeAliasType
 from audit.facts import Fact as Fact
 from audit.facts import Found as Found
 from audit.facts import Source as Source
-from audit.queries import Query
+from audit.queries import Query, Tables
 from tenants.api.bodies import Shown
 
 
@@ -88,6 +88,8 @@ class Printout(Found):
 
 Finding = TypeAliasType(
     "Finding",
-    Annotated[ToolReply | Passages | Query | ProductHelp | Printout, Field(discriminator="kind")],
+    Annotated[
+        ToolReply | Passages | Query | Tables | ProductHelp | Printout, Field(discriminator="kind")
+    ],
 )
 FINDING = TypeAdapter[Finding](Finding)

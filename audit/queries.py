@@ -106,5 +106,16 @@ class Query(Found):
         )
 
 
+class Tables(Found):
+    """The tables whose names, columns or lineage a model was told."""
+
+    kind: Literal["tables"] = "tables"
+    reads: list[TableRead]
+
+    @property
+    def item_ids(self) -> set[UUID]:
+        return {read.dataset_id for read in self.reads}
+
+
 def cell_text(value: Cell) -> str:
     return value if isinstance(value, str) else json.dumps(value)

@@ -18,6 +18,11 @@ def _create_index(**_: object) -> None:
             connection.connection.execute((Path(__file__).parent / "search/tables.sql").read_text())
 
 
+def _watch_datasets(**_: object) -> None:
+    if "knowledge_item" in connection.introspection.table_names():
+        connection.connection.execute((Path(__file__).parent / "datasets/stamps.sql").read_text())
+
+
 def _delete_file(instance: Any, **_: object) -> None:
     transaction.on_commit(partial(instance.file.storage.delete, instance.file.name), robust=True)
 
@@ -33,6 +38,10 @@ class KnowledgeConfig(AppConfig):
     verbose_name = _("Library")
 
     def ready(self) -> None:
+        from knowledge.datasets.models import Snapshot
+
         post_migrate.connect(_create_index, sender=self)
+        post_migrate.connect(_watch_datasets, sender=self)
+        post_delete.connect(_delete_file, sender=Snapshot)
         post_delete.connect(_delete_file, sender="knowledge.Revision")
         hooks.erase.connect(_erase)

@@ -32,12 +32,19 @@ class Resident:
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
         self._used = 0.0
 
-    def call(self, function: str, *arguments: Any, seconds: int, mebibytes: int = 4096) -> Any:
+    def call(
+        self,
+        function: str,
+        *arguments: Any,
+        seconds: int,
+        mebibytes: int = 4096,
+        unwanted: threading.Event | None = None,
+    ) -> Any:
         """`function` is a dotted path. Raises `Failed`, or `Unreadable` past a limit."""
         if not self._turn.acquire(timeout=seconds):
             raise Unreadable("TIME_LIMIT")
         try:
-            result = self._exchange((function, arguments, seconds), seconds, mebibytes)
+            result = self._exchange((function, arguments, seconds), seconds, mebibytes, unwanted)
         except BaseException as error:
             self.stop()
             if isinstance(error, EOFError | OSError | psutil.Error):
@@ -50,14 +57,16 @@ class Resident:
             raise result
         return result
 
-    def _exchange(self, request: object, seconds: int, mebibytes: int) -> Any:
+    def _exchange(
+        self, request: object, seconds: int, mebibytes: int, unwanted: threading.Event | None
+    ) -> Any:
         if not self._child or self._child[0].poll() is not None:
             self._child = self._start()
         process, pipe = self._child
         deadline = time.monotonic() + seconds
         pipe.send(request)
         while not pipe.poll(WATCH_SECONDS):
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or (unwanted and unwanted.is_set()):
                 raise Unreadable("TIME_LIMIT")
             if psutil.Process(process.pid).memory_info().rss > mebibytes * 2**20:
                 raise Unreadable("MEMORY_LIMIT")

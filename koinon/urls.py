@@ -6,6 +6,7 @@ import audit.api
 import chat.api
 import filters.api
 import knowledge.api
+import knowledge.datasets.api
 import providers.api
 import providers.urls
 import tenants.api.routes
@@ -18,6 +19,7 @@ tenant_routes = [
     *chat.api.routes,
     *tools.api.routes,
     *knowledge.api.routes,
+    *knowledge.datasets.api.routes,
     *providers.api.routes,
     *filters.api.routes,
     *audit.api.routes,

@@ -13,8 +13,10 @@ from django.utils.translation import gettext_lazy as _
 from chat.agents.models import Agent, Experience
 from chat.agents.scoping import Sources
 from filters.chains import Chain, chain_for
+from knowledge.datasets.catalogue import any_within
 from providers.models import Model
 from tenants.actor import Actor
+from tenants.roles import Permission
 from tools.kinds import kind_named
 from tools.models import Approval, Tool
 from tools.offers import Offer, offers_of
@@ -32,6 +34,12 @@ class Situation:
     @property
     def has_sources(self) -> bool:
         return bool(self.sources.reach or self.sources.documents or self.with_files)
+
+    @property
+    def has_tables(self) -> bool:
+        if not self.actor.can(Permission.DATASETS_QUERY):
+            return False
+        return self.with_files or any_within(self.actor, self.sources.reach)
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ BUILT_IN = [
         lambda s: s.agent.analysis,
         timeout_seconds=600,  # with its reads; the code has a limit of its own
     ),
+    BuiltIn("sql", _("Datasets"), "tools.kinds.sql.Sql", lambda s: s.has_tables, 600),
     BuiltIn("help", _("Product help"), "chat.agents.help.Help", lambda s: True),
 ]
 

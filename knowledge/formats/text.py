@@ -6,7 +6,7 @@ from knowledge.formats import Block, Format, Unreadable
 
 _PROSE = "txt text log rst adoc org tex srt vtt readme license"
 _CODE = """bash bat c cc cfg clj conf cpp cs css cxx dart diff dockerfile erl ex exs go gradle
-graphql groovy h hpp hs ini java jl js json jsonl jsx kt less lua m makefile mjs patch php pl
+graphql groovy h hpp hs ini java jl js json jsx kt less lua m makefile mjs patch php pl
 properties proto ps1 py r rb rs scala scss sh sql svelte swift tf toml ts tsx vb vue xml yaml yml
 zig zsh"""
 

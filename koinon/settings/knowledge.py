@@ -1,4 +1,4 @@
-"""Limits on reading documents, and the local models that search uses."""
+"""Limits on reading documents and tables, and the local models that search uses."""
 
 import os
 
@@ -7,6 +7,11 @@ from koinon.embedded.cache import cache_folder
 KOINON_DOCUMENT_MIB = int(os.environ.get("KOINON_DOCUMENT_MIB", "100"))
 KOINON_PARSE_SECONDS = int(os.environ.get("KOINON_PARSE_SECONDS", "180"))
 KOINON_PARSE_MIB = int(os.environ.get("KOINON_PARSE_MIB", "1536"))
+KOINON_IMPORT_SECONDS = int(os.environ.get("KOINON_IMPORT_SECONDS", "900"))
+KOINON_IMPORT_MIB = int(os.environ.get("KOINON_IMPORT_MIB", "1536"))
+KOINON_QUERY_SECONDS = int(os.environ.get("KOINON_QUERY_SECONDS", "30"))
+KOINON_QUERY_MIB = int(os.environ.get("KOINON_QUERY_MIB", "1024"))
+KOINON_QUERIES_PER_RUN = int(os.environ.get("KOINON_QUERIES_PER_RUN", "12"))
 # Each is a name on the Hugging Face hub, or a folder.
 KOINON_EMBEDDING_MODEL = os.environ.get(
     "KOINON_EMBEDDING_MODEL", "ibm-granite/granite-embedding-107m-multilingual"

@@ -5,10 +5,11 @@ from uuid import uuid4
 from django.core.files.base import ContentFile
 
 from knowledge import private
+from knowledge.datasets.models import Snapshot
 from knowledge.models import Item, Passage, Revision
 from tests.fixtures.waiting import eventually
 
-SHARED = [Item, Revision, Passage]
+SHARED = [Item, Revision, Passage, Snapshot]
 
 
 def furnish(sample):
@@ -16,6 +17,8 @@ def furnish(sample):
     sample.organisation.apply({"collections": [collection], "knowledge": {"file_hours": 48}})
     document = {"file": (f"{sample.shared_text}.txt", sample.shared_text.encode())}
     sample.owner.api.post("collections/handbook/items", files=document).raise_for_status()
+    table = {"file": ("table.csv", f"{sample.shared_text},n\na,1\n".encode())}
+    sample.owner.api.post("collections/handbook/items", files=table).raise_for_status()
     secret = ContentFile(sample.private_text.encode(), f"{sample.private_text}.txt")
     private.attach(sample.owner.actor, uuid4(), secret)
     eventually(lambda: sample.rows(Passage).count() >= 2)

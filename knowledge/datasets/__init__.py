@@ -1,0 +1,1 @@
+"""Tables in the Library: their import into snapshots, and SQL over those."""

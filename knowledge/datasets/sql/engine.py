@@ -1,0 +1,84 @@
+"""Runs a checked query in a DuckDB that holds the tables it names, read-only, and no others."""
+
+import logging
+from collections.abc import Mapping
+from functools import lru_cache
+
+import duckdb
+
+from knowledge.datasets.cells import first_rows, literal, quoted
+from knowledge.datasets.manifests import Cell
+from knowledge.datasets.sql.derivation import derived_columns
+from knowledge.datasets.sql.exchange import Answer, Stored
+from knowledge.datasets.sql.guard import Refused, check
+
+MOST_CHARACTERS = 2**20
+VERSION = duckdb.__version__
+
+logging.getLogger("sqlglot").setLevel(logging.ERROR)  # Its warnings quote the SQL.
+
+
+@lru_cache(maxsize=1)
+def _connect(tables: tuple[tuple[str, Stored], ...], mebibytes: int) -> duckdb.DuckDBPyConnection:
+    database = duckdb.connect(
+        config={
+            "memory_limit": f"{mebibytes}MiB",
+            "temp_directory": "",
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+    )
+    files = {path: f"s{n}" for n, path in enumerate({table.path for _name, table in tables})}
+    statements = [f"ATTACH {literal(path)} AS {alias} (READ_ONLY)" for path, alias in files.items()]
+    statements += [
+        f"CREATE VIEW {quoted(name)} AS FROM {files[table.path]}.{table.name}"
+        for name, table in tables
+    ]
+    statements += ["SET TimeZone = 'UTC'", "SET enable_progress_bar = false"]
+    statements += ["SET enable_external_access = false", "SET lock_configuration = true"]
+    return database.execute(";".join(statements))
+
+
+def inspect(sql: str, names: list[str]) -> Answer:
+    """What it would read, without running it."""
+    try:
+        return Answer(VERSION, read=check(sql, names)[1])
+    except Refused as refusal:
+        return Answer(VERSION, refusal=refusal.args)
+
+
+def run(sql: str, tables: Mapping[str, Stored], rows: int, mebibytes: int) -> Answer:
+    query, read = check(sql, tables)
+    answer = Answer(VERSION, read=read)
+    try:
+        database = _connect(tuple((name, tables[name]) for name in sorted(read)), mebibytes)
+        # The engine's own parser has the last word on what this is.
+        if [each.type for each in database.extract_statements(sql)] != [
+            duckdb.StatementType.SELECT
+        ]:
+            return Answer(VERSION, refusal=("SQL_NOT_SELECT", ""))
+        relation = database.sql(sql)
+        found = first_rows(relation, rows + 1)
+    except duckdb.OutOfMemoryException:
+        answer.failure = "MEMORY_LIMIT", ""
+    except duckdb.Error as error:
+        message = str(error)
+        for table in tables.values():
+            message = message.replace(table.path, "")
+        answer.failure = "SQL_FAILED", message
+    else:
+        answer.rows = found[: min(rows, _fitting(found))]
+        answer.truncated = len(answer.rows) < len(found)
+        schema = {name: tables[name].columns for name in read}
+        derived = derived_columns(query, schema, answer.rows, len(relation.columns))
+        answer.columns = list(zip(relation.columns, map(str, relation.types), derived, strict=True))
+    return answer
+
+
+def _fitting(rows: list[list[Cell]]) -> int:
+    room = MOST_CHARACTERS
+    for count, row in enumerate(rows):
+        if (room := room - sum(len(cell) + 3 if isinstance(cell, str) else 8 for cell in row)) < 0:
+            return count
+    return len(rows)
