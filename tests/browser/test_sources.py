@@ -106,7 +106,7 @@ def test_an_upload_becomes_a_checked_citation(chat, organisation, model, browser
     basic = browser.open(chat.person, f"/basic/{thread}", java_script_enabled=False)
     expect(basic.locator(".markdown .badge")).to_have_text(["1", "Unsupported"])
     assert "".join(basic.locator(".unsupported").all_text_contents()) == "Unused days are paid out "
-    basic.get_by_role("link", name="leave.md").click()
+    basic.get_by_role("link", name="leave.md").first.click()
     expect(basic.locator("mark")).to_have_text("25 days of paid leave")
 
     # The old answer keeps the words that it cited, until the reader may no longer read the file.
