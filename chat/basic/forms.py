@@ -22,7 +22,8 @@ def submit(actor: Actor, thread_id: UUID | None, form: QueryDict) -> UUID:
     experience = form.get("experience") or None
     # Someone who goes back and changes the form means a new question.
     once = f"basic:{form.get('once')}:{experience}:{fields.get('text')}"
-    question = Question.read({"client_request_id": once, **fields})
+    file_ids = form.getlist("file_ids")
+    question = Question.read({"client_request_id": once, "file_ids": file_ids, **fields})
     if thread_id:
         return ask(actor, thread_id, question).thread_id
     return start_thread(actor, NewThread.read({"experience_id": experience, "question": question}))[

@@ -1,8 +1,5 @@
 """REST for what a thread may read: picking sources, and private files."""
 
-from uuid import UUID
-
-from django.db import transaction
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from pydantic import Field
@@ -10,19 +7,17 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat.agents.plans import Route, Way, plan_for
+from chat.agents.plans import Route, Way
 from chat.runs import attachments
-from chat.runs.sources import checked_pick
+from chat.runs.picking import SourceOptions, pickable, set_scope
 from chat.threads.services import own_thread
 from knowledge import private
 from knowledge.api import uploaded
 from knowledge.bodies import ItemShown
-from knowledge.models import Collection
-from knowledge.scopes import Scope, items_within, reach_of
-from tenants.api.bodies import Body, Shown, parameters_of
+from knowledge.scopes import Scope
+from tenants.api.bodies import Body, parameters_of
 from tenants.api.views import TenantView
 
-MOST_ITEMS = 50
 _UPLOAD = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
 
 
@@ -31,43 +26,13 @@ class SourceQuery(Body):
     q: str = Field("", max_length=200, pattern=r"^[^\x00]*$")
 
 
-class CollectionOption(Shown):
-    id: UUID
-    name: str
-    parent_id: UUID | None
-
-
-class ItemOption(Shown):
-    id: UUID
-    name: str
-    kind: str
-    collection_id: UUID
-
-
-class SourceOptions(Shown):
-    collections: list[CollectionOption]
-    items: list[ItemOption]
-
-
 class Sources(TenantView):
     @extend_schema(parameters=parameters_of(SourceQuery), responses=SourceOptions)
     def get(self, request: Request) -> Response:
         """What may be picked in standard chat, or in an experience."""
         asked, actor = SourceQuery.from_query(request), self.actor
         route = Route(Way.EXPERIENCE, asked.experience_id) if asked.experience_id else Route()
-        plan = plan_for(actor, route)
-        reach = reach_of(actor, plan.sources.offered, max_level=plan.target.privacy_level)
-        collections = Collection.objects.of(actor.tenant_id).filter(id__in=reach.collection_ids)
-        items = items_within(actor, reach).filter(name__icontains=asked.q).order_by("name")
-        found = {
-            "collections": list(collections.order_by("name")),
-            "items": list(items[:MOST_ITEMS]),
-        }
-        options = SourceOptions.model_validate(found)
-        for option in options.collections:
-            if option.parent_id not in reach.collection_ids:
-                option.parent_id = None
-        return Response(options)
+        return Response(pickable(actor, route, asked.q))
 
 
 class ThreadScope(Body):
@@ -76,14 +41,9 @@ class ThreadScope(Body):
 
 class ScopeOfThread(TenantView):
     @extend_schema(request=ThreadScope, responses=ThreadScope)
-    @transaction.atomic
     def put(self, request: Request, id: str) -> Response:
         """Holds from the next question on."""
-        thread, scope = own_thread(self.actor, id, lock=True), ThreadScope.read(request.data).scope
-        actor, thread.scope = self.actor.acting_in(thread.space_id), None
-        if scope is not None:
-            thread.scope = checked_pick(actor, thread.route, scope)
-        thread.save(update_fields=["scope"])
+        thread = set_scope(self.actor, id, ThreadScope.read(request.data).scope)
         return Response({"scope": thread.scope})
 
 

@@ -252,3 +252,27 @@ def test_a_verified_answer_is_shown_only_if_its_seal_holds(
     page.reload()
     expect(page.alert).to_contain_text("no coincide con su sello")
     expect(page.reply).not_to_contain_text("26")
+
+
+def test_files_and_sources_need_no_javascript(chat, library, model, browser):
+    leave = library.add("leave.md", LEAVE)
+    page = browser.open(chat.person, "/basic/", java_script_enabled=False)
+    page.box.fill("Sum <b>up")
+    page.button("Files and sources").click()
+    page.locator("[type=file]").set_input_files(files(notes_txt="On Tuesday.", broken_pdf="No PDF"))
+    page.button("Attach").click()
+    expect(page.locator(".line small")).to_contain_text(["Ready", "The file is damaged"])
+    page.button("Remove broken.pdf").click()
+    expect(page.locator(".line small")).to_have_text(["Ready"])
+    page.get_by_label("leave.md").check()
+    page.button("Use these").click()
+
+    expect(page.box).to_have_value("Sum <b>up")
+    page.button("Send").click()
+    expect(page.locator("article.assistant")).to_have_attribute("data-state", "completed")
+    assert "On Tuesday." in json.dumps(model.requests[-1])
+    expect(page.locator("article.user").get_by_role("link")).to_have_text("notes.txt")
+    expect(page.get_by_role("checkbox")).to_have_count(0)
+    expect(page.box).to_have_value("")
+    (thread,) = ok(chat.api.get("chat/threads"))["results"]
+    assert thread["scope"]["item_ids"] == [leave["id"]]

@@ -11,7 +11,7 @@ import { type Session, useSession } from "../state/session.ts";
 import { Styled } from "../tools/styled.tsx";
 import { _ } from "../translation.ts";
 import { nest } from "./nesting.ts";
-import css from "./sources.css";
+import css from "./picker.css";
 
 type List = "collection_ids" | "item_ids";
 
@@ -92,7 +92,7 @@ export function SourcePicker() {
   return (
     <Dialog title={_("Sources")} action={_("Use these")} onSubmit={save}>
       <p class="muted">{_("Tick what answers may draw on. With nothing ticked, the usual sources are used.")}</p>
-      <Styled css={css} class="finder picker">
+      <Styled css={css} class="finder source-picker">
         <div class="finder-box">
           <Icon of={Search} />
           <input
@@ -104,7 +104,7 @@ export function SourcePicker() {
             onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
           />
         </div>
-        <div class="options">
+        <div class="offered">
           <Failure error={error} />
           {!sources && !error && <Working label={_("Loading…")} />}
           {collections.length > 0 && <h3>{_("Collections")}</h3>}
