@@ -46,6 +46,11 @@ export function Retrieved({ message }: { message: Message }) {
 function Step({ call, runId }: { call: ToolCall; runId: string }) {
   const { query, sql, code } = call.args;
   const source = sql ?? code;
+  const reading = {
+    read_attachment: _("Read an attached file"),
+    read_document: _("Read a document"),
+    read_around: _("Read around a passage"),
+  }[call.name];
   const icon = { sql: Database, python: Code }[call.kind] ?? (query ? Search : BookOpen);
   const problem = call.status === "failed" && ((call.result as { detail?: string } | null)?.detail ?? _("Failed"));
   return (
@@ -53,7 +58,7 @@ function Step({ call, runId }: { call: ToolCall; runId: string }) {
       <p class="step">
         <Icon of={icon} />
         <span class="grow" dir="auto">
-          {query ? _("Searched for “%(query)s”", { query: String(query) }) : call.label || call.name}
+          {query ? _("Searched for “%(query)s”", { query: String(query) }) : (call.kind === "knowledge" && reading) || call.label || call.name}
         </span>
       </p>
       {typeof source === "string" && <pre>{source}</pre>}
