@@ -1,6 +1,7 @@
 """The app's REST routes."""
 
 from chat.agents import api as agents
+from chat.audits import api as audits
 from chat.branding import api as branding
 from chat.exports import api as exports
 from chat.live import api as live
@@ -13,6 +14,7 @@ routes = [
     *agents.routes,
     *sidebar.routes,
     *runs.routes,
+    *audits.routes,
     *sources_api.routes,
     *live.routes,
     *sharing.routes,

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 from uuid import UUID
 
+from django.db.models import Q
+
 from tenants.database import query
 from tenants.roles import Permission
-from tenants.rows import as_uuid
+from tenants.rows import EVERYTHING, as_uuid
 
 if TYPE_CHECKING:
     from tenants.actor import Actor
@@ -60,4 +62,13 @@ class Tree:
             return set()
         groups, spaces = set(actor.group_ids), actor.spaces.lineage(actor.space_id)
         granted = (id for id, node in self.nodes.items() if not groups.isdisjoint(node.group_ids))
-        return {id for id in self.under(granted) if self.nodes[id].space_id in spaces}
+        found = {id for id in self.under(granted) if self.nodes[id].space_id in spaces}
+        bound = actor.token_collection_ids
+        return found if bound is None else found & self.under(bound)
+
+
+def within_bounds(actor: "Actor", field: str = "id") -> Q:
+    """Rows in the collections that the actor's token is bounded to, if it is."""
+    if actor.token_collection_ids is None:
+        return EVERYTHING
+    return Q((f"{field}__in", Tree.of(actor.tenant_id).under(actor.token_collection_ids)))

@@ -9,13 +9,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
 from koinon.embedded import schema, services, supervisor
 from koinon.embedded.child import STOP_SECONDS, Record
 from koinon.embedded.programs import POSTGRESQL
-from koinon.home import DEFAULT_HOST, DEFAULT_PORT, SOURCE, Home, StartError
+from koinon.home import DEFAULT_HOST, DEFAULT_PORT, SIGNING_KEY, SOURCE, Home, StartError
 
 NEED_NO_SERVICES = {"check", "collectstatic", "compilemessages", "makemessages", "spectacular"}
 
@@ -126,6 +127,33 @@ def stop() -> None:
     if pid := running.pid():
         raise StartError(f"Process {pid} has not stopped.")
     services.tidy(home)
+
+
+@commands.command()
+def public_key() -> None:
+    """Print the key that checks this installation's proofs."""
+    from audit import proofs
+
+    click.echo(proofs.public_key_of(Home.from_environment().signing_key))
+
+
+@commands.command()
+@click.argument("file", type=click.File("rb"))
+@click.option("--key", help="The signer's public key. The default is this installation's.")
+def verify(file: BinaryIO, key: str | None) -> None:
+    """Check an answer's proof, offline."""
+    from audit import proofs
+
+    if key is None:
+        home = Home.from_environment()
+        if not (home.path / SIGNING_KEY).exists():
+            raise click.UsageError("There is no installation here. Name the signer with --key.")
+        key = proofs.public_key_of(home.signing_key)
+    try:
+        proof = proofs.verify(file.read(proofs.MAX_BYTES + 1), key)
+    except proofs.NotProved as fault:
+        raise click.ClickException(str(fault)) from None
+    click.echo(proofs.report(proof))
 
 
 @commands.command("help", hidden=True)

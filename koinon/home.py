@@ -17,6 +17,7 @@ from typing import Self
 SOURCE = Path(__file__).resolve().parent.parent
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
+SIGNING_KEY = "secrets/signing_key"
 # A socket's whole path must fit in about 104 bytes, and pass through several URL parsers.
 SOCKET_SAFE_PATH = re.compile(r"[\w./-]{1,76}", re.ASCII)
 
@@ -87,6 +88,11 @@ class Home:
         return self._made_once(
             "secrets/encryption_key", lambda: base64.urlsafe_b64encode(os.urandom(32)).decode()
         )
+
+    @property
+    def signing_key(self) -> str:
+        """An Ed25519 private key, in hex."""
+        return self._made_once(SIGNING_KEY, lambda: secrets.token_hex(32))
 
     @property
     def database_url(self) -> str:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from tenants.database import query
 from tenants.errors import Forbidden, NotFound, Unauthenticated
-from tenants.models import Tenant
+from tenants.models import ApiToken, Tenant
 from tenants.roles import PERMISSIONS, Permission, Role
 from tenants.rows import EVERYTHING, as_uuid
 from tenants.spaces import SpaceTree, space_tree
@@ -36,7 +36,16 @@ class Actor:
     token_id: UUID | None = None
     token_permissions: frozenset[str] | None = None
     token_space_ids: frozenset[UUID] | None = None
+    token_collection_ids: frozenset[UUID] | None = None
     expires_at: datetime | None = None
+
+    @property
+    def bounds(self) -> tuple[frozenset[Any] | None, ...]:
+        return self.token_permissions, self.token_space_ids, self.token_collection_ids
+
+    def under(self, token: ApiToken) -> "Actor":
+        """Today's rights within another token's bounds, even if that token has ended."""
+        return replace(self, **_bounds(token.permissions, token.space_ids, token.collection_ids))
 
     def permissions(self, space_id: UUID | None = None) -> frozenset[Permission]:
         """In the given space, or the one that they act in. Roles flow down."""
@@ -142,7 +151,7 @@ SELECT t.id, t.slug, t.stamp, m.id, m.role, u.id, u.is_superuser, u.language, u.
     ARRAY(SELECT team.group_id FROM tenants_team_members j
           JOIN tenants_team team ON team.id = j.team_id WHERE j.member_id = m.id ORDER BY 1),
     (SELECT json_object_agg(space_id, role)::text FROM tenants_spacerole WHERE member_id = m.id),
-    k.id, k.permissions, k.space_ids, k.expires_at
+    k.id, k.expires_at, k.permissions, k.space_ids, k.collection_ids
 FROM tenants_member m
 JOIN tenants_tenant t ON t.id = m.tenant_id
 JOIN tenants_user u ON u.id = m.user_id
@@ -159,7 +168,7 @@ def _load(condition: str, params: list[Any], *, by_token: bool = False) -> Actor
     if not (rows := query(sql, params)):
         return None
     tenant_id, slug, stamp, member_id, role, user_id, is_superuser, language, zone = rows[0][:9]
-    group_ids, space_roles, token_id, permissions, space_ids, expires_at = rows[0][9:]
+    group_ids, space_roles, token_id, expires_at, *bounds = rows[0][9:]
     roles = {UUID(space): held for space, held in orjson.loads(space_roles or "{}").items()}
     return Actor(
         tenant_id=tenant_id,
@@ -175,7 +184,14 @@ def _load(condition: str, params: list[Any], *, by_token: bool = False) -> Actor
         language=language,
         time_zone=zone,
         token_id=token_id,
-        token_permissions=None if permissions is None else frozenset(permissions),
-        token_space_ids=None if space_ids is None else frozenset(space_ids),
         expires_at=expires_at,
+        **_bounds(*bounds),
     )
+
+
+def _bounds(*stored: list[Any] | None) -> dict[str, Any]:
+    names = "token_permissions", "token_space_ids", "token_collection_ids"
+    return {
+        name: None if bound is None else frozenset(bound)
+        for name, bound in zip(names, stored, strict=True)
+    }

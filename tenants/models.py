@@ -283,6 +283,7 @@ class ApiToken(Managed):
     # Null means no bound beyond the owner's own rights.
     permissions = ArrayField(models.CharField(), null=True, blank=True)
     space_ids = ArrayField(models.UUIDField(), null=True, blank=True)
+    collection_ids = ArrayField(models.UUIDField(), null=True, blank=True)  # and all inside them
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     revoked_at = models.DateTimeField(_("revoked"), null=True, editable=False)
 
@@ -298,6 +299,6 @@ class ApiToken(Managed):
 
     @classmethod
     def visible(cls, actor: "Actor") -> Q:
-        bounded = actor.token_permissions is not None or actor.token_space_ids is not None
+        bounded = any(bound is not None for bound in actor.bounds)
         own = Q(id=actor.token_id) if bounded else Q(member_id=actor.member_id)
         return (super().visible(actor) | own) & Q(revoked_at=None)

@@ -3,15 +3,17 @@
 import secrets
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
+from django.apps import apps
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from tenants import configuration, hooks
 from tenants.actor import Actor, token_digest
-from tenants.errors import Forbidden, Invalid
+from tenants.errors import Forbidden, Invalid, NotFound
 from tenants.models import ApiToken
 
 
@@ -23,6 +25,7 @@ def issue_token(
     name: str = "",
     permissions: Collection[str] | None = None,
     space_ids: Collection[UUID] | None = None,
+    collection_ids: Collection[Any] | None = None,
     expires_at: datetime | None = None,
 ) -> ApiToken:
     """The result's `secret` cannot be read again. A token made with a token keeps its bounds."""
@@ -31,6 +34,10 @@ def issue_token(
         raise Forbidden(_("Only the command line makes a token for another person."))
     permissions = actor.token_permissions if permissions is None else permissions
     space_ids = actor.token_space_ids if space_ids is None else space_ids
+    if collection_ids is None:
+        collection_ids = actor.token_collection_ids
+    else:
+        collection_ids = {_collection_id(actor, key) for key in collection_ids}
     expires_at = expires_at or actor.expires_at
     if expires_at and expires_at <= timezone.now():
         raise Invalid.field("expires_at", _("Choose a time in the future."))
@@ -45,6 +52,7 @@ def issue_token(
     bounds = {
         "permissions": None if permissions is None else sorted(set(permissions)),
         "space_ids": None if space_ids is None else sorted(set(space_ids)),
+        "collection_ids": None if collection_ids is None else sorted(collection_ids),
         "expires_at": expires_at,
     }
     token = ApiToken(tenant_id=actor.tenant_id, member_id=member_id, name=name, **bounds)
@@ -55,6 +63,17 @@ def issue_token(
     after = {"member": member_id, **bounds}
     hooks.changed(hooks.Change(actor, "apitoken.created", str(token.id), str(token), after=after))
     return token
+
+
+def _collection_id(actor: Actor, key: object) -> UUID:
+    """A bounded token sees only its own collections, so it cannot name others."""
+    rows = apps.get_model("knowledge.Collection").objects.visible_to(actor)
+    try:
+        found: UUID = rows.get_or_not_found(key).id
+    except NotFound:
+        message = _("“%(key)s” does not exist, or you may not use it.") % {"key": str(key)[:80]}
+        raise Invalid.field("collection_ids", message) from None
+    return found
 
 
 @transaction.atomic

@@ -70,6 +70,7 @@ class Plan:
     agent_revision: int
     experience_id: UUID | None
     experience_revision: int | None
+    model_revision: int
     target: Target
     instructions: str
     temperature: float | None
@@ -92,8 +93,7 @@ class Plan:
 def rights_of(actor: Actor) -> Hashable:
     """Equal for actors to whom the same configuration gives the same access."""
     roles = frozenset(actor.roles.items())
-    bounds = actor.token_permissions, actor.token_space_ids
-    return actor.stamp, actor.space_id, actor.group_ids, roles, bounds
+    return actor.stamp, actor.space_id, actor.group_ids, roles, actor.bounds
 
 
 @cached(LRUCache(2048), key=lambda actor, route: (rights_of(actor), route), lock=threading.Lock())
@@ -147,6 +147,7 @@ def _plan(actor: Actor, route: Route, agent: Agent, experience: Experience | Non
         agent_revision=agent.revision,
         experience_id=experience.id if experience else None,
         experience_revision=experience.revision if experience else None,
+        model_revision=agent.model.revision,
         target=target,
         instructions=instructions,
         temperature=agent.temperature,

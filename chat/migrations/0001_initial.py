@@ -612,6 +612,12 @@ class Migration(migrations.Migration):
                 ("comment", models.TextField(blank=True, verbose_name="comment")),
                 ("question", models.TextField(verbose_name="question")),
                 ("answer", models.TextField(blank=True, verbose_name="answer")),
+                (
+                    "run_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
                 ("agent", models.CharField(verbose_name="agent")),
                 ("model", models.CharField(verbose_name="model")),
                 (
@@ -679,6 +685,7 @@ class Migration(migrations.Migration):
                 ("agent_revision", models.PositiveIntegerField()),
                 ("experience_revision", models.PositiveIntegerField(null=True)),
                 ("model_id", models.UUIDField()),
+                ("model_revision", models.PositiveIntegerField(null=True)),
                 ("fingerprint", models.CharField()),
                 ("question_scope", models.JSONField(null=True)),
                 ("limits", models.JSONField(default=list)),

@@ -39,6 +39,7 @@ class Run(TenantRow, Routed):
     agent_revision = models.PositiveIntegerField()
     experience_revision = models.PositiveIntegerField(null=True)
     model_id = models.UUIDField()
+    model_revision = models.PositiveIntegerField(null=True)
     fingerprint = models.CharField()
 
     question_scope = models.JSONField(null=True)

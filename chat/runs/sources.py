@@ -1,11 +1,12 @@
 """Who may read what lies behind a reply: its owner now, a later question, or a colleague."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from uuid import UUID
 
 import orjson
 from django.utils.translation import gettext as _
 
+from audit.findings import ToolReply
 from audit.models import Evidence
 from chat.agents.plans import Plan, Route, plan_for
 from chat.agents.scoping import readable
@@ -13,6 +14,7 @@ from chat.runs.models import Run
 from knowledge.scopes import Scope, ScopeDenied, check_within, reach_of
 from tenants.actor import Actor
 from tenants.errors import Conflict, NotFound
+from tenants.models import ApiToken
 from tools.calls import too_private
 from tools.models import Tool
 
@@ -21,9 +23,33 @@ def evidence_of(actor: Actor, run: Run, evidence_id: object) -> Evidence:
     """Of this run or, since a reply can refer back, of another in its thread."""
     rows = Evidence.objects.visible_to(actor).filter(thread_id=run.thread_id)
     row = rows.get_or_not_found(evidence_id)
-    if set(row.item_ids) - readable(actor.acting_in(run.space_id), row.item_ids).keys():
-        raise NotFound
+    runs = (
+        [run] if row.run_id == run.id else [run, Run.objects.of(run.tenant_id).get(id=row.run_id)]
+    )
+    tool_ids = [ToolReply.model_validate_json(row.data).tool_id] if row.kind == "reply" else []
+    require_access(actor, runs, row.item_ids, tool_ids)
     return row
+
+
+def require_access(
+    actor: Actor, runs: Sequence[Run], item_ids: Collection[UUID], tool_ids: Collection[UUID]
+) -> None:
+    """Both the owner's access now, and the bounds of each token that asked, must cover them all."""
+    owner = actor.acting_in(runs[0].space_id)
+    tokens = ApiToken.objects.of(actor.tenant_id).filter(
+        id__in=[run.token_id for run in runs if run.token_id]
+    )
+    for reader in (owner, *map(owner.under, tokens)):
+        if set(item_ids) - readable(reader, item_ids).keys() or _lacking(reader, tool_ids):
+            detail = _("A source of this reply is gone, or you may no longer read it.")
+            raise NotFound(detail, code="SOURCE_UNAVAILABLE")
+
+
+def _lacking(reader: Actor, tool_ids: Collection[UUID]) -> set[UUID]:
+    if not tool_ids:
+        return set()
+    granted = Tool.objects.of(reader.tenant_id).filter(Tool.granted(reader), id__in=tool_ids)
+    return set(tool_ids).difference(granted.values_list("id", flat=True))
 
 
 def checked_pick(actor: Actor, route: Route, asked: Scope) -> dict[str, list[str]]:
@@ -81,8 +107,9 @@ def hidden_from(reader: Actor, run_ids: Collection[UUID]) -> set[UUID]:
         return set()
     reader = reader.acting_in(runs[0].space_id)
     items = readable(reader, {id for run in runs for id in run.item_ids}).keys()
-    tools: set[UUID] = set()
-    if used := {id for run in runs for id in run.source_tool_ids}:
-        granted = Tool.objects.of(reader.tenant_id).filter(Tool.granted(reader), id__in=used)
-        tools = set(granted.values_list("id", flat=True))
-    return {run.id for run in runs if set(run.item_ids) - items or set(run.source_tool_ids) - tools}
+    lost = _lacking(reader, {id for run in runs for id in run.source_tool_ids})
+    return {run.id for run in runs if set(run.item_ids) - items or lost & set(run.source_tool_ids)}
+
+
+def why_hidden() -> str:
+    return _("This reply is hidden, because it drew on sources that you may not read.")

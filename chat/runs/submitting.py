@@ -168,6 +168,7 @@ def _new_run(actor: Actor, thread: Thread, plan: Plan, question_id: UUID) -> Run
         experience_revision=plan.experience_revision,
         agent_id=plan.agent_id,
         agent_revision=plan.agent_revision,
+        model_revision=plan.model_revision,
         model_id=plan.target.model_id,
         fingerprint=plan.fingerprint,
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
@@ -10,6 +11,7 @@ from unfold.decorators import display
 
 from chat.agents.admin import CHAT
 from chat.sharing.models import Feedback, Verdict
+from chat.sharing.ratings import as_read_by
 from tenants.admin import TenantAdmin, site
 
 
@@ -27,10 +29,14 @@ class FeedbackAdmin(TenantAdmin):
     section, icon, position = CHAT, "thumbs_up_down", 60
     list_display = ("created_at", "verdict", "summary", "agent", "model")
     list_filter = ("value", "agent", "model")
-    search_fields = ("comment", "question", "answer")
+    search_fields = ("comment", "question")  # A search would give a hidden answer away.
     ordering = ("-created_at",)
     fields = ("created_at", "value", "said", "asked", "answered", "agent", "model")
     said, asked, answered = map(_with_line_breaks, ("comment", "question", "answer"))
+
+    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        sent = super().get_object(request, *args, **kwargs)
+        return sent and as_read_by(self.actor(request), [sent])[0]
 
     @display(description=_("rating"), label={Verdict.UP: "success", Verdict.DOWN: "danger"})
     def verdict(self, feedback: Feedback) -> tuple[str, str]:

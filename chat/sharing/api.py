@@ -162,12 +162,13 @@ class SentFeedback(TenantViewSet):
     def list(self, request: Request) -> Response:
         if not self.actor.can_somewhere(Permission.AGENTS_WRITE):
             raise Forbidden
-        page = self.paginate_queryset(self.get_queryset()) or ()
+        page = ratings.as_read_by(self.actor, self.paginate_queryset(self.get_queryset()) or ())
         return self.get_paginated_response([FeedbackInfo.model_validate(row) for row in page])
 
     @extend_schema(responses=FeedbackInfo)
     def retrieve(self, request: Request, id: str) -> Response:
-        return Response(FeedbackInfo.model_validate(self.get_object()))
+        [sent] = ratings.as_read_by(self.actor, [self.get_object()])
+        return Response(FeedbackInfo.model_validate(sent))
 
 
 routes = [

@@ -1,5 +1,6 @@
 """Shared copies, ratings, and the feedback that people choose to send. All go with the thread."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -61,7 +62,8 @@ class Feedback(TenantRow):
     value = models.CharField(_("rating"), choices=Verdict)
     comment = models.TextField(_("comment"), blank=True)
     question = models.TextField(_("question"))
-    answer = models.TextField(_("answer"), blank=True)
+    answer = models.TextField(_("answer"), blank=True)  # Read it through `ratings.as_read_by`.
+    run_ids = ArrayField(models.UUIDField(), default=list)  # those that wrote the answer
     agent = models.CharField(_("agent"))
     model = models.CharField(_("model"))
     created_at = models.DateTimeField(_("sent"), default=timezone.now)

@@ -1,10 +1,13 @@
 """Rating a reply, and sending the exchange to operators if the person asks for that."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chat.runs.models import Run
+from chat.runs.sources import hidden_from, why_hidden
 from chat.sharing.models import Feedback, Rating, Verdict
 from chat.sidebar.branches import leading_to
 from chat.sidebar.fields import Note
@@ -49,7 +52,7 @@ def rate(actor: Actor, message_id: object, given: NewRating) -> Rating:
         experience_id=run.experience_id,
     )
     if given.send_to_operators:
-        question, answer = _exchange(thread, reply)
+        question, replies = _exchange(thread, reply)
         Feedback(
             tenant_id=actor.tenant_id,
             rating=rating,
@@ -57,7 +60,8 @@ def rate(actor: Actor, message_id: object, given: NewRating) -> Rating:
             value=given.value,
             comment=given.comment.strip(),
             question=question,
-            answer=answer,
+            answer="\n\n".join(map(_text, replies)),
+            run_ids=[each.run_id for each in replies],
             agent=reply.answerer["agent"],
             model=reply.answerer["model"],
         ).save()
@@ -71,6 +75,17 @@ def withdraw(actor: Actor, message_id: object) -> None:
     rating.delete()
 
 
+def as_read_by(reader: Actor, sent: Sequence[Feedback]) -> Sequence[Feedback]:
+    """Sending a reply does not open its sources to operators who lack them."""
+    for space_id in {each.space_id for each in sent}:
+        here = [each for each in sent if each.space_id == space_id]
+        hidden = hidden_from(reader, [id for each in here for id in each.run_ids])
+        for each in here:
+            if hidden.intersection(each.run_ids):
+                each.answer = why_hidden()
+    return sent
+
+
 def require_finished(message: Message) -> None:
     if message.state in ACTIVE:
         raise Conflict(
@@ -78,12 +93,15 @@ def require_finished(message: Message) -> None:
         )
 
 
-def _exchange(thread: Thread, reply: Message) -> tuple[str, str]:
+def _exchange(thread: Thread, reply: Message) -> tuple[str, list[Message]]:
     """The question, and the reply with any that it continues."""
-    answer: list[str] = []
+    replies: list[Message] = []
     for row in reversed(leading_to(thread, reply.id, MAX_CONTINUATIONS)):
-        text = text_of(PARTS.validate_python(row.parts))
         if row.role == "user":
-            return text, "\n\n".join(answer)
-        answer.insert(0, text)
-    return "", "\n\n".join(answer)
+            return _text(row), replies
+        replies.insert(0, row)
+    return "", replies
+
+
+def _text(message: Message) -> str:
+    return text_of(PARTS.validate_python(message.parts))

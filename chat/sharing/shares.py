@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from audit.seals import Seal
-from chat.runs.sources import hidden_from
+from chat.runs.sources import hidden_from, why_hidden
 from chat.sharing.models import Share
 from chat.sharing.ratings import require_finished
 from chat.sidebar.branches import leading_to
@@ -135,8 +135,7 @@ def read_share(actor: Actor, share_id: object) -> tuple[Share, list[events.Messa
     hidden = hidden_from(actor, [message.run_id for message in messages if message.run_id])
     for message in messages:
         if message.run_id in hidden:
-            text = _("This reply is hidden, because it drew on sources that you may not read.")
-            message.parts, message.error = [], Failure(code="REPLY_HIDDEN", detail=text)
+            message.parts, message.error = [], Failure(code="REPLY_HIDDEN", detail=why_hidden())
             message.state = State.FAILED
     return copy, messages
 

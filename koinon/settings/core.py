@@ -15,6 +15,7 @@ KOINON_HOME = _home.path
 KOINON_PUBLIC_URL = _home.public_url
 KOINON_BUILTIN_MODEL_URL = _home.builtin_model_url
 KOINON_ENCRYPTION_KEYS = [_home.encryption_key]
+KOINON_SIGNING_KEY = _home.signing_key
 KOINON_REDIS_URL = _home.redis_url
 KOINON_PROXY = os.environ.get("KOINON_PROXY") or None
 KOINON_CA_FILE = os.environ.get("KOINON_CA_FILE") or None

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.apps import apps
 from django.contrib import admin
 from django.http import HttpRequest
 from django.shortcuts import redirect
@@ -178,6 +179,12 @@ class _TokenForm(ManagedForm):
         required=False,
         widget=UnfoldAdminSelect2MultipleWidget,
     )
+    collections = forms.ModelMultipleChoiceField(
+        apps.get_model("knowledge.Collection").objects.all(),
+        label=_("Only these collections"),
+        required=False,
+        widget=UnfoldAdminSelect2MultipleWidget,
+    )
 
     def choices(self, name: str, model: Any, *, stored: bool) -> Any:
         return model.objects.visible_to(self.actor)
@@ -188,7 +195,9 @@ class TokenAdmin(_ShownOnce):
     section, icon, position = ORGANISATION, "key", 30
     permission = Permission.CHAT_USE
     form = _TokenForm
-    add_fieldsets = ((None, {"fields": ("name", "permissions", "space", "expires_at")}),)
+    add_fieldsets = (
+        (None, {"fields": ("name", "permissions", "space", "collections", "expires_at")}),
+    )
     fields = ("name", "member", "allowed", "expires_at", "created_at")
     readonly_fields = ("allowed", "created_at")
     list_display = ("__str__", "member", "allowed", "expires_at", "created_at")
@@ -203,6 +212,7 @@ class TokenAdmin(_ShownOnce):
             name=changes["name"],
             permissions=changes["permissions"] or None,
             space_ids=[space.id for space in changes.get("space", ())] or None,
+            collection_ids=[each.id for each in changes.get("collections", ())] or None,
             expires_at=changes["expires_at"],
         )
 

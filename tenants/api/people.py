@@ -83,6 +83,13 @@ class TokenSerializer(Strict, serializers.ModelSerializer[ApiToken]):
         required=False,
         allow_null=True,
     )
+    collection_ids = serializers.ListField(
+        child=serializers.CharField(),
+        max_length=200,
+        required=False,
+        allow_null=True,
+        help_text="Ids or slugs. It reaches only these, and the collections inside them.",
+    )
     token = serializers.CharField(
         source="secret", read_only=True, allow_null=True, help_text="Shown only once."
     )
@@ -95,6 +102,7 @@ class TokenSerializer(Strict, serializers.ModelSerializer[ApiToken]):
             "member",
             "permissions",
             "space_ids",
+            "collection_ids",
             "expires_at",
             "created_at",
             "token",

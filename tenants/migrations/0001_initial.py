@@ -415,6 +415,12 @@ class Migration(migrations.Migration):
                         base_field=models.UUIDField(), blank=True, null=True, size=None
                     ),
                 ),
+                (
+                    "collection_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), blank=True, null=True, size=None
+                    ),
+                ),
                 ("expires_at", models.DateTimeField(blank=True, null=True, verbose_name="expires")),
                 (
                     "revoked_at",

@@ -1,0 +1,1 @@
+"""The audit of a reply, and its proof. Both are read from what its run stored anyway."""

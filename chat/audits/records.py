@@ -1,0 +1,52 @@
+"""What a run left behind. Reading it is the one way into an audit, and checks access."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+
+from audit.findings import FINDING, Finding
+from audit.models import Evidence
+from chat.runs.models import Run
+from chat.runs.sources import require_access
+from chat.threads import events, journal
+from chat.threads.models import Message
+from chat.threads.parts import CitationPart
+from chat.threads.services import own_thread
+from tenants.actor import Actor
+
+
+@dataclass(frozen=True)
+class Record:
+    run: Run
+    reply: events.Message
+    citations: list[CitationPart]
+    rows: list[Evidence]  # the run's own, and what it cites of earlier turns
+    findings: dict[UUID, Finding]
+
+
+def record_of(actor: Actor, run_id: object) -> Record:
+    run, reply = _run_and_reply(actor, run_id)
+    citations = [part for part in reply.parts if isinstance(part, CitationPart)]
+    wanted = Q(run_id=run.id) | Q(id__in=[c.evidence_id for c in citations if c.evidence_id])
+    evidence = Evidence.objects.visible_to(actor).filter(wanted, thread_id=run.thread_id)
+    rows = list(evidence.order_by("created_at", "id"))
+    runs = list(Run.objects.of(run.tenant_id).filter(id__in={run.id, *(r.run_id for r in rows)}))
+    # The footprint is read last, so that it covers all that an active run has added meanwhile.
+    [footprint] = [each for each in runs if each.id == run.id]
+    require_access(actor, runs, footprint.item_ids, footprint.source_tool_ids)
+    findings = {row.id: FINDING.validate_json(row.data) for row in rows}
+    return Record(run, reply, citations, rows, findings)
+
+
+def _run_and_reply(actor: Actor, run_id: object) -> tuple[Run, events.Message]:
+    run = Run.objects.visible_to(actor).get_or_not_found(run_id)
+    if run.state in events.ACTIVE:
+        with transaction.atomic():
+            thread = own_thread(actor, run.thread_id, lock=True)
+            run = Run.objects.visible_to(actor).get_or_not_found(run.id)
+            if run.state in events.ACTIVE:
+                return run, journal.current(thread, run.message_id)
+    reply = Message.objects.visible_to(actor).get_or_not_found(run.message_id)
+    return run, events.Message.model_validate(reply)
