@@ -2,7 +2,7 @@
 
 import { CloudOff } from "lucide";
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { closeDialog, dialog, Modal, showDialog } from "./controls/Dialog.tsx";
 import { Icon } from "./controls/Icon.tsx";
 import { Working } from "./controls/Notice.tsx";
