@@ -1,9 +1,12 @@
 """An agent, an experience and an answered thread, for the isolation walk."""
 
+from uuid import uuid4
+
 from audit import evidence
 from audit.findings import Passages
 from chat.sharing.models import Feedback
-from chat.threads.models import Thread
+from chat.threads.models import Message, Thread
+from chat.threads.parts import CitationPart
 from knowledge.models import Item, Passage
 from tests.fixtures.waiting import eventually
 
@@ -14,6 +17,7 @@ BODIES = {
     "chat/ratings/<id>": {"value": "up", "send_to_operators": True},
 }
 SHARED = [Feedback]
+VALUES = {"number": 1}
 PICKS = {
     ("", Item): {"owner": None},
     ("", Passage): {"revision__item__owner": None},
@@ -43,10 +47,15 @@ def furnish(sample):
     eventually(lambda: api.get(f"chat/runs/{run['id']}").json()["state"] == "completed")
 
     whose = {"owner_id": sample.owner.id, "thread_id": run["thread_id"], "run_id": run["id"]}
-    found = Passages(query=sample.private_text, passages=[])
-    evidence.record([found], tenant_id=sample.organisation.id, **whose)
     attached = {"file": ("attached.png", b"")}
-    api.post(f"chat/threads/{run['thread_id']}/files", files=attached).raise_for_status()
+    file = api.post(f"chat/threads/{run['thread_id']}/files", files=attached).json()
+    source = {"item_id": file["id"], "item_name": file["name"], "revision_id": uuid4()}
+    words = {"text": sample.private_text, "text_sha256": "", "file_sha256": "", "page": None}
+    found = Passages(query=sample.private_text, passages=[{"id": uuid4(), **source, **words}])
+    evidence.record([found], tenant_id=sample.organisation.id, **whose)
+    cited = CitationPart(number=1, status="checked", evidence_id=found.id, locator="1")
+    reply = sample.rows(Message).filter(id=run["message_id"])
+    reply.update(parts=[*reply.get().parts, cited.model_dump(mode="json")])
 
     private = {"instructions": sample.private_text}
     api.post("chat/folders", json={"name": sample.private_text, **private}).raise_for_status()
