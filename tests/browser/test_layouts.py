@@ -1,9 +1,11 @@
 """Generative UI in the chat page: dashboards, comparisons and forms."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
+from tests.fixtures.datasets import workbook
 from tests.fixtures.layouts import BOOKING, COMPARISON, DASHBOARD, ui
 from tests.fixtures.model import calls, completion, says
 
@@ -101,3 +103,49 @@ def test_a_comparison_and_a_booking_form_work_on_a_phone_in_the_dark(
     expect(page.sidebar).to_be_visible()
     team, company = (page.button(name).bounding_box() for name in ("Choose Team", "Choose Company"))
     assert team["y"] == company["y"]
+
+
+def test_a_dashboard_is_bound_to_queries_on_an_uploaded_workbook(
+    organisation, chat, library, browser, model
+):
+    rows = [["region", "amount"], ["North", 1200.25], ["South", 800], ["North", 99.75]]
+    [table] = library.add("sales.xlsx", workbook(Sales=rows))["tables"]
+    organisation.apply({"agents": [{"slug": "helper", "tools": ["present"]}]})
+    total = f"SELECT sum(amount) AS total, 5000 AS goal FROM {table['name']}"
+    by_region = f"SELECT region, sum(amount) AS amount FROM {table['name']} GROUP BY 1 ORDER BY 1"
+
+    def dashboard(body):
+        sums, regions = (
+            {"evidence": it} for it in re.findall(r"Result (\w+)\.", json.dumps(body["messages"]))
+        )
+        return calls(
+            "present",
+            components=[
+                ui("Row", id="top"),
+                *(
+                    ui("Fact", "top", label=it.title(), source=sums, column=it)
+                    for it in ("total", "goal")
+                ),
+                ui("Chart", variant="bar", title="Sales by region", source=regions),
+                ui("Table", source=regions),
+            ],
+        )
+
+    model.replies(
+        calls("run_sql", sql=total) + calls("run_sql", sql=by_region),
+        dashboard,
+        says("North leads."),
+    )
+    page = browser.open(organisation.member("analyst", teams=["support"]))
+    reply = page.ask("How are sales?")
+    expect(reply.locator(".ui-fact")).to_have_text(
+        [
+            re.compile(r"Total2,100(\.00)?Source: sales.xlsx$"),
+            "Goal5,000Source: sales.xlsx · partly written by the assistant",
+        ]
+    )
+    expect(reply.get_by_role("img", name="Chart of Sales by region")).to_be_visible()
+    expect(reply.get_by_role("row", name="North 1,300")).to_have_count(1)
+    expect(reply.locator(".call")).to_have_count(0)
+    reply.get_by_role("button", name="Source: sales.xlsx").last.click()
+    expect(page.dialog).to_contain_text(by_region)

@@ -17,7 +17,6 @@ from filters.chains import Chain
 from tenants.api.bodies import Body
 from tenants.errors import Invalid
 from tools import calls
-from tools.kinds import kind_named
 from tools.kinds.client.definition import checked, fields_of, schema_of
 from tools.kinds.client.kind import ClientKind, card_of
 from tools.kinds.client.starters import starters
@@ -75,7 +74,7 @@ def _preview(draft: Draft) -> dict[str, Any]:
         definition=definition.model_dump(),
     )
     [function], card = ClientKind().functions(tool), card_of(tool)
-    offer = Offer(function.name, tool, kind_named(tool.kind), function, Chain())
+    offer = Offer(function.name, tool, ClientKind(), function, Chain())
     shown: dict[str, Any] = {"function": offer.for_model.model_dump()}
     shown["card"] = card.model_dump(mode="json")
     for name, side in (("arguments", definition.arguments), ("answer", definition.answer)):
