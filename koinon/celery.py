@@ -36,6 +36,8 @@ def _announce(**_: object) -> None:
 
     start_heartbeat(_queues())
     if "jobs" in _queues():
+        from chat.sidebar.search.sweeping import start_sweeping
         from knowledge.tasks import start_watching
 
         start_watching()
+        start_sweeping()

@@ -19,19 +19,24 @@ from chat.cards.layouts import awaits_answer, evidence_for
 from chat.exports.documents import assistant_name
 from chat.exports.downloads import download
 from chat.exports.transcripts import branch
+from chat.limits import MAX_MESSAGE_CHARACTERS
 from chat.runs.services import cancel
 from chat.sidebar import services as sidebar
-from chat.threads.events import ACTIVE, State
+from chat.sidebar.branches import children_of, end_below
+from chat.threads.events import ACTIVE, Message, State
+from chat.threads.services import own_thread
 from tenants.actor import Actor
 from tenants.errors import KoinonError, NotFound
 from tenants.failures import error_page
 from tenants.models import Tenant
+from tenants.rows import as_uuid
 from tenants.sessions import current_actor
 from tools.kinds.present.images import image_origins
 
 PAGE_THREADS = 30
 PAGE_MESSAGES = 20
 REFRESH_SECONDS = 2
+UNSENT = "basic_unsent"
 
 View = Callable[..., HttpResponse]
 
@@ -55,6 +60,19 @@ def member_page(*methods: str) -> Callable[[View], View]:
     return decorate
 
 
+def keeping_text(view: View) -> View:
+    """What was sent after the sign-in had expired waits in the session that signs in next."""
+
+    @wraps(view)
+    def door(request: HttpRequest, **named: Any) -> HttpResponse:
+        if not request.user.is_authenticated and (text := request.POST.get("text")):
+            request.session[UNSENT] = text[:MAX_MESSAGE_CHARACTERS]
+        return view(request, **named)
+
+    return door
+
+
+@keeping_text
 @member_page("GET", "HEAD", "POST")
 def chat(request: HttpRequest, actor: Actor, thread_id: UUID | None = None) -> HttpResponse:
     error = None
@@ -93,8 +111,13 @@ def _home(request: HttpRequest, actor: Actor, error: KoinonError | None) -> Http
 def _thread(
     request: HttpRequest, actor: Actor, thread_id: UUID, error: KoinonError | None
 ) -> HttpResponse:
-    shown = branch(actor, thread_id, request.GET.get("message_id"), limit=PAGE_MESSAGES)
+    ending: object = request.GET.get("message_id")
+    if through := as_uuid(request.GET.get("through")):
+        ending = end_below(own_thread(actor, thread_id), through)
+    shown = branch(actor, thread_id, ending, limit=PAGE_MESSAGES)
     last = shown.messages[-1] if shown.messages else None
+    parents = [each.parent_id for each in shown.messages]
+    children = children_of(shown.thread, [*parents, last.id] if last else [])
     answering = bool(last and last.state in ACTIVE and last.state != State.WAITING)
     # A page that holds typed text never reloads.
     following = answering and not error and "paused" not in request.GET
@@ -102,9 +125,11 @@ def _thread(
     context = {
         "thread": shown.thread,
         "transcript": shown.messages,
+        "turns": [(each, _versions(each, children[each.parent_id])) for each in shown.messages],
         "evidence": evidence_for(actor, thread_id, shown.messages),
         "last": last,
         "is_latest": not last or last.id == shown.thread.latest_message_id,
+        "ends_branch": not last or not children[last.id],
         "answering": answering,
         "following": following,
         "assistant_name": assistant_name(shown.thread),
@@ -116,6 +141,20 @@ def _thread(
     return response
 
 
+def _versions(message: Message, siblings: list[UUID]) -> dict[str, Any] | None:
+    """What the "2 / 3" switcher shows, if the message has alternatives."""
+    if len(siblings) < 2:
+        return None
+    place = siblings.index(message.id)
+    padded = [None, *siblings, None]
+    return {
+        "number": place + 1,
+        "count": len(siblings),
+        "previous": padded[place],
+        "next": padded[place + 2],
+    }
+
+
 def _render(
     request: HttpRequest,
     actor: Actor,
@@ -123,10 +162,13 @@ def _render(
     error: KoinonError | None,
     context: dict[str, Any],
 ) -> HttpResponse:
+    typed = request.POST.get("text", "")
+    if not typed and context.get("ends_branch", True) and not context.get("answering"):
+        typed = request.session.pop(UNSENT, "")
     shared = {
         "brand": brand_of(Tenant.objects.get(id=actor.tenant_id)),
         "error": error,
-        "typed": request.POST.get("text", ""),
+        "typed": typed,
         "once": uuid4(),
     }
     status = error.status if error else 200

@@ -81,6 +81,23 @@ def leading_to(thread: Thread, message_id: UUID, count: int = 2**30) -> list[Mes
     return _walk(_UP, thread, message_id, count)
 
 
+def end_below(thread: Thread, message_id: UUID) -> UUID:
+    """The last message of the branch that follows the newest alternative at each fork."""
+    return _walk(_DOWN, thread, message_id, 2**30)[-1].id
+
+
+def children_of(thread: Thread, parent_ids: list[UUID | None]) -> dict[UUID | None, list[UUID]]:
+    """Oldest first. The children of None are the thread's first questions."""
+    forks = Q(parent_id__in=parent_ids)
+    if None in parent_ids:
+        forks |= Q(parent_id=None)
+    children: dict[UUID | None, list[UUID]] = defaultdict(list)
+    rows = thread.messages.filter(forks).values_list("seq", "parent_id", "id")
+    for _seq, parent_id, child_id in sorted(rows):
+        children[parent_id].append(child_id)
+    return children
+
+
 def _walk(sql: str, thread: Thread, start: UUID, count: int) -> list[Message]:
     values = {"thread": thread.id, "start": start, "count": count}
     if not (rows := list(Message.objects.of(thread.tenant_id).raw(sql, values))):
@@ -104,13 +121,7 @@ def _page(thread: Thread, wanted: BranchQuery) -> tuple[list[Message], bool]:
 
 
 def _annotate(thread: Thread, messages: list[BranchMessage]) -> None:
-    forks = Q(parent_id__in=[message.parent_id for message in messages])
-    if messages[0].parent_id is None:
-        forks |= Q(parent_id=None)
-    children: dict[UUID | None, list[UUID]] = defaultdict(list)
-    rows = thread.messages.filter(forks).values_list("seq", "parent_id", "id")
-    for _seq, parent_id, child_id in sorted(rows):
-        children[parent_id].append(child_id)
+    children = children_of(thread, [message.parent_id for message in messages])
     rated = Rating.objects.of(thread.tenant_id).filter(id__in=[m.id for m in messages if m.run_id])
     ratings = dict(rated.values_list("id", "value"))
     for message in messages:

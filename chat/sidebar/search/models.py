@@ -25,7 +25,7 @@ class SearchEntry(TenantRow):
     owner_id = models.UUIDField()
     space_id = models.UUIDField()
     created_at = models.DateTimeField()
-    terms = SearchVectorField(null=True)  # Null until its owner next searches.
+    terms = SearchVectorField(null=True)  # Null until its owner searches, or a sweep.
 
     class Meta:
         indexes = (

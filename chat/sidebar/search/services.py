@@ -82,13 +82,14 @@ class Hit(Shown):
 def search(actor: Actor, wanted: SearchQuery) -> list[Hit]:
     """The newest matching message of each thread, or else its title. Newest first."""
     actor.require(Permission.CHAT_USE)
-    _catch_up(actor)
+    owner, space = actor.member_id, actor.space_id
+    catch_up(owner, space)
     if not (asked := terms_of(wanted.q, asking=True)):
         return []
     values = {
-        "owner": actor.member_id,
-        "space": actor.space_id,
-        "query": " & ".join(f"'{term}':*" for term in _scoped(actor, asked)),
+        "owner": owner,
+        "space": space,
+        "query": " & ".join(f"'{term}':*" for term in _scoped(owner, space, asked)),
         "limit": wanted.limit,
         "recent": RECENT_ENTRIES,
     }
@@ -112,18 +113,20 @@ def search(actor: Actor, wanted: SearchQuery) -> list[Hit]:
     ]
 
 
-def _catch_up(actor: Actor) -> None:
-    whose = [actor.member_id, actor.space_id]
+def catch_up(owner: UUID, space: UUID) -> None:
+    whose = [owner, space]
     while query(_WAITING, [*whose, 1]):
         with transaction.atomic():
             # A person's searches take turns, so that none misses what another is indexing.
-            query("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [str(actor.member_id)])
+            query("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [str(owner)])
             locked = query(_WAITING + "FOR UPDATE SKIP LOCKED", [*whose, BATCH_ENTRIES])
             if not (ids := [entry_id for (entry_id,) in locked]):
                 return
             # Read after locking, so that a later change marks the entry again.
             terms = {
-                str(entry_id): " ".join(_scoped(actor, terms_of(_text(title, parts))[:MAX_TERMS]))
+                str(entry_id): " ".join(
+                    _scoped(owner, space, terms_of(_text(title, parts))[:MAX_TERMS])
+                )
                 for entry_id, _, title, _, _, parts, _ in query(_TEXTS, [ids])
             }
             query(_STORE, [orjson.dumps(terms).decode(), ids])
@@ -133,8 +136,8 @@ def _text(title: str | None, parts: str | None) -> str:
     return text_of(PARTS.validate_json(parts)) if parts else title or ""
 
 
-def _scoped(actor: Actor, terms: list[str]) -> list[str]:
+def _scoped(owner: UUID, space: UUID, terms: list[str]) -> list[str]:
     """Each person's terms begin alike, so that a search does not read through anyone else's."""
-    digest = hashlib.sha256(f"{actor.member_id}{actor.space_id}".encode()).digest()
+    digest = hashlib.sha256(f"{owner}{space}".encode()).digest()
     scope = b32encode(digest)[:4].decode()
     return [scope + term for term in terms]
