@@ -1,6 +1,8 @@
 """Finds out, by real requests, whether a provider is connected and what its models can do."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 from django.db import transaction
@@ -14,8 +16,28 @@ from providers.probes import Finding, finding, probe
 from providers.usage import Caller
 from tenants import configuration, outbound
 from tenants.actor import Actor
+from tenants.errors import KoinonError
+
+# A check holds one of the few threads that serve requests, so most are kept for chat.
+_turns = threading.BoundedSemaphore(4)
 
 
+class Busy(KoinonError):
+    code = "CHECKS_BUSY"
+    status = 429
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    if not _turns.acquire(blocking=False):
+        raise Busy(_("Many models are being checked. Try again in a moment."))
+    try:
+        yield
+    finally:
+        _turns.release()
+
+
+@_turn()
 def check_provider(actor: Actor, provider: Provider) -> list[Listed]:
     """Records whether it is connected and which of its models it lists, and returns its list."""
     actor.require(provider.WRITE, provider.home_space_id)
@@ -23,6 +45,7 @@ def check_provider(actor: Actor, provider: Provider) -> list[Listed]:
     return listing or []
 
 
+@_turn()
 def probe_model(actor: Actor, model: Model) -> Model:
     """Costs up to four short answers, which are recorded as usage."""
     actor.require(model.WRITE, model.home_space_id)

@@ -1,6 +1,7 @@
 """Makes PDFs on the jobs queue."""
 
 import logging
+from base64 import b64encode
 from uuid import UUID
 
 from django.conf import settings
@@ -8,6 +9,7 @@ from django.utils import translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from chat.branding.services import branding_of
 from chat.cards.layouts import pictures_for
 from chat.exports import transcripts
 from chat.exports.documents import document_of
@@ -36,9 +38,10 @@ def make_pdf(member_id: UUID, token_id: UUID | None, thread_id: UUID, last: UUID
     actor = for_member(member_id, token_id)
     document = document_of(actor, transcripts.branch(actor, thread_id, last))
     pictures = pictures_for(actor, thread_id, document.messages)
+    logo = b64encode(branding_of(actor.tenant_id).picture or b"").decode()
     pdf = confined(
         "chat.exports.typesetting.typeset",
-        to_json([translation.get_language(), document, pictures]),
+        to_json([translation.get_language(), document, pictures, logo]),
         seconds=settings.KOINON_PDF_SECONDS,
         mebibytes=settings.KOINON_PDF_MIB,
         environment=environment,

@@ -17,11 +17,12 @@ logging.getLogger("weasyprint").setLevel(logging.ERROR)  # Its warnings quote th
 
 
 def typeset(given: bytes) -> bytes:
-    language, thread, pictures = orjson.loads(given)
+    language, thread, pictures, logo = orjson.loads(given)
     document = ExportedThread.model_validate(thread)
     with translation.override(language), timezone.override(document.time_zone):
         html = render_to_string(
-            "chat/pdf.html", {**dict(document), "pictures": pictures, "printing": True}
+            "chat/pdf.html",
+            {**dict(document), "pictures": pictures, "logo": logo, "printing": True},
         )
     fetcher = URLFetcher(allowed_protocols={"data"})  # Formulas are embedded. Nothing is fetched.
     sheets = [

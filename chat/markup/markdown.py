@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
@@ -19,6 +20,7 @@ from chat.markup import formulas, maths, tables
 from chat.markup.citations import Citations, badges
 
 MAX_HIGHLIGHTED_CHARACTERS = 20_000  # in one block: some grammars take quadratic time
+MAX_BRACKETS = 4  # one inside another, in a link's label
 
 _LANGUAGES = {alias for _, aliases, *_ in get_all_lexers(plugins=False) for alias in aliases}
 _ALIASES = {"yml": "yaml", "jsonc": "json", "mjs": "js", "cjs": "js", "h": "c", "svg": "xml"}
@@ -55,6 +57,14 @@ def to_html(text: str, *, printing: bool = False, citations: Citations | None = 
 
     html = _CLEANER.clean(parser.render(text, {"printing": printing, "citations": citations}))
     return SafeString(_FORMULA.sub(formula, html))
+
+
+def _deep_brackets(state: StateInline, silent: bool) -> bool:
+    """Gives up on a link's label early. Each level of brackets scans the text again."""
+    if silent and state.level > MAX_BRACKETS and state.src.startswith(("[", "!["), state.pos):
+        state.pos = state.posMax
+        return True
+    return False
 
 
 def _tasks(state: StateCore) -> None:
@@ -131,6 +141,7 @@ parser = _Parser("js-default", {"linkify": True, "breaks": True})
 # Without this, file names such as README.md and setup.py would become links.
 parser.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]
 parser.inline.ruler.before("escape", "maths", formulas.inline)
+parser.inline.ruler.before("link", "deep_brackets", _deep_brackets)
 parser.block.ruler.before(
     "fence", "maths", formulas.block, {"alt": ["paragraph", "reference", "blockquote", "list"]}
 )

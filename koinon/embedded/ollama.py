@@ -16,6 +16,7 @@ from koinon.home import Home, StartError
 NAME = "koinon-starter"
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONTEXT_TOKENS = 8192
+# One thread: several wait for each other at every layer, and crawl on a busy machine.
 MODELFILE = '''FROM .
 TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
@@ -25,6 +26,7 @@ PARAMETER stop <|im_end|>
 PARAMETER stop <|im_start|>
 PARAMETER temperature 0.2
 PARAMETER top_p 0.9
+PARAMETER num_thread 1
 '''
 MANIFEST = f"manifests/registry.ollama.ai/library/{NAME}/latest"
 
@@ -39,7 +41,7 @@ class Ollama(Service):
         OLLAMA.path("ollama")
         if (self.store / MANIFEST).exists():
             return
-        starter = cached("smollm2-135m-instruct", _build_starter)
+        starter = cached("smollm2-135m-starter", _build_starter)
         self.home.folder("ollama")
         for part in ("blobs", "manifests"):  # The manifest goes last: it marks the job as done.
             shutil.copytree(starter / part, self.store / part, dirs_exist_ok=True)

@@ -67,6 +67,25 @@ def test_a_form_asks_once_and_the_view_is_remembered(chat, model):
     assert client.get(f"/chat/{thread['id']}").url == first.url
 
 
+def test_branches_are_switched_and_text_outlives_the_sign_in(chat, model):
+    model.replies(says("Apples"), says("Ripe ones"), says("Pears"))
+    first = chat.ask("Name a fruit").finish()
+    ripe = first.then("Which?").finish()
+    first.then(parent_id=first.question_id).finish()
+    client, here = chat.person.client, f"/basic/{first.thread_id}"
+
+    latest = client.get(here).text
+    assert "Pears" in latest and "2 / 2" in latest and "Apples" not in latest
+    older = client.get(here + re.search(r'"(\?through=.+?)"', latest)[1]).text
+    assert "1 / 2" in older and f'name="parent_id" value="{ripe.message_id}"' in older
+
+    client.logout()
+    assert "login" in client.post(here, {"text": "Unsent words"}).url
+    client.force_login(chat.person.user)
+    assert "Unsent words</textarea>" in client.get(here).text
+    assert "Unsent words" not in client.get(here).text
+
+
 def test_every_layout_is_accessible(chat, model, browser):
     model.replies(says([ANSWER], reasoning="Hm."), fails(400), says("So far").held_after(1))
     run = chat.ask("Show everything").finish()

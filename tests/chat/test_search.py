@@ -3,7 +3,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chat.sidebar.search import services
+from chat.sidebar.search import services, sweeping
+from chat.sidebar.search.models import SearchEntry
 from chat.sidebar.search.words import snippet, terms_of
 from tests.fixtures.chat import ok
 from tests.fixtures.model import says
@@ -70,6 +71,16 @@ def test_search_follows_changes_on_every_branch_and_stays_private(chat, organisa
     organisation.apply({"spaces": [{"slug": "lab"}]})
     assert hits(chat, "fruit", workspace_id="lab") == []
     assert hits(chat.of(organisation.member("administrator")), "fruit") == []
+
+
+def test_only_a_large_backlog_is_indexed_ahead(chat, organisation, monkeypatch):
+    chat.ask("Zebra").finish()
+    waiting = SearchEntry.objects.of(organisation.id).filter(terms=None)
+    sweeping.sweep()
+    assert waiting.count() == 3
+    monkeypatch.setattr(sweeping, "BACKLOG_ENTRIES", 3)
+    sweeping.sweep()
+    assert waiting.count() == 0 and hits(chat, "zebra")
 
 
 def test_old_and_very_long_messages_are_found(chat, model, monkeypatch):
