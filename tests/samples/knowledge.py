@@ -10,6 +10,8 @@ from knowledge.models import Item, Passage, Revision
 from tests.fixtures.waiting import eventually
 
 SHARED = [Item, Revision, Passage, Snapshot]
+BODIES = {"/preview": {"tables": {}}}
+PICKS = {(end, Item): {"kind": "dataset"} for end in ("/preview", "/provenance")}
 
 
 def furnish(sample):

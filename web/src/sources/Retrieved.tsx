@@ -58,7 +58,9 @@ function Step({ call, runId }: { call: ToolCall; runId: string }) {
       <p class="step">
         <Icon of={icon} />
         <span class="grow" dir="auto">
-          {query ? _("Searched for “%(query)s”", { query: String(query) }) : (call.kind === "knowledge" && reading) || call.label || call.name}
+          {query
+            ? _("Searched for “%(query)s”", { query: String(query) })
+            : (call.kind === "knowledge" && reading) || call.label || call.name}
         </span>
       </p>
       {typeof source === "string" && <pre>{source}</pre>}
