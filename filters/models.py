@@ -93,5 +93,7 @@ class Filter(Configuration):
         if not self.stages:
             raise Invalid.field("stages", _("Choose at least one place to look."))
         check_fields(self)  # Limits come before the work of building.
+        if self.enabled and not kinds.KINDS[self.kind].is_on(actor.tenant_id):
+            raise Invalid.field("kind", _("Switch its plugin on first."))
         self.stages = [stage for stage in Stage.values if stage in self.stages]
         self.matchers(streamed=Stage.OUTPUT in self.stages)

@@ -19,6 +19,7 @@ from tools.connecting import save_tool
 from tools.kinds import kind_named
 from tools.listings import Skipped
 from tools.models import Catalogue, Tool
+from tools.plugins.api import Plugins
 from tools.trials import Trial, try_function
 
 _NAMES = {"oneOf": [{"type": "array", "items": {"type": "string"}}, {"enum": ["all"]}]}
@@ -182,4 +183,4 @@ class Catalogues(ConfigurationViewSet):
     serializer_class = CatalogueSerializer
 
 
-routes = routes_for({"tools": Tools, "catalogues": Catalogues})
+routes = routes_for({"tools": Tools, "catalogues": Catalogues, "plugins": Plugins})

@@ -44,15 +44,18 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def legal_name(alias: str) -> str:
+    plain = unicodedata.normalize("NFKD", alias).encode("ascii", "ignore").decode()
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", plain):
+        plain = re.sub(r"[^A-Za-z0-9-]+", "_", plain).strip("_") or "call"
+    return plain if re.match(r"[A-Za-z_]", plain) else f"_{plain}"
+
+
 def name_all(operations: Sequence[Operation]) -> None:
     """Legal, unique names, which do not depend on the order of the operations."""
     for operation in operations:
         method, _, path = operation.label.partition(" ")
-        plain = unicodedata.normalize("NFKD", operation.alias or f"{method.lower()} {path}")
-        plain = plain.encode("ascii", "ignore").decode()
-        if not re.fullmatch(r"[A-Za-z0-9_-]+", plain):
-            plain = re.sub(r"[^A-Za-z0-9-]+", "_", plain).strip("_") or "call"
-        operation.name = plain if re.match(r"[A-Za-z_]", plain) else f"_{plain}"
+        operation.name = legal_name(operation.alias or f"{method.lower()} {path}")
     uses = Counter(operation.name for operation in operations)
     exact = Counter(each.name for each in operations if each.name == each.alias)
     for operation in operations:

@@ -19,7 +19,7 @@ from tenants.secrets import SecretField
 from tools.kinds import KINDS, kind_named
 from tools.listings import Listing, digest
 
-OPENAPI, MCP = "openapi", "mcp"
+OPENAPI, MCP, PLUGIN = "openapi", "mcp", "plugin"
 
 one_line = RegexValidator(
     r"\A[ -~\xa1-\u024f]{1,8192}\Z", _("This holds unusual characters. Copy it again.")
@@ -58,6 +58,8 @@ class Tool(Granted):
     filters = models.ManyToManyField(
         Filter, blank=True, related_name="+", verbose_name=_("filters")
     )
+    # Set only for a plugin. Other tools reach everyone through a catalogue.
+    everyone = models.BooleanField(_("open to every member"), default=False)
     # What a kind with no columns of its own needs to know.
     definition = models.JSONField(default=dict, blank=True)
 
@@ -115,7 +117,8 @@ class Tool(Granted):
     def granted(cls, actor: Actor) -> Q:
         catalogues = Catalogue.objects.of(actor.tenant_id).filter(Catalogue.granted(actor))
         listed = Exists(catalogues.filter(tools=OuterRef("pk")))
-        return super().granted(actor) | Q(listed)
+        for_all = Q(everyone=True, space_id__in=actor.spaces.lineage(actor.space_id))
+        return super().granted(actor) | Q(listed) | for_all
 
     def listing(self) -> Listing:
         if self.new_listing:
@@ -139,6 +142,9 @@ class Tool(Granted):
         if self.new_listing:
             self.listing_digest = digest(self.new_listing.model_dump_json())
         kind_named(self.kind).settle(self, actor, previous)
+
+    def before_removal(self, actor: Actor) -> None:
+        kind_named(self.kind).before_removal(self)
 
     def after_change(self, actor: Actor, previous: Self | None) -> None:
         if previous and (self.has_moved_from(previous) or not self.personal_keys):

@@ -137,6 +137,9 @@ class Kind:
     def settle(self, tool: "Tool", actor: Actor, previous: "Tool | None") -> None:
         """Checks and completes a tool that is about to be saved. Raise `Invalid` to refuse."""
 
+    def before_removal(self, tool: "Tool") -> None:
+        """Raise to refuse."""
+
     def fingerprint(self, tool: "Tool") -> object:
         """What else, if changed, stops a running answer: an address, but not a key."""
         return None

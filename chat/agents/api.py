@@ -28,6 +28,7 @@ from tenants.api.serializers import GrantedSerializer
 from tenants.api.views import ConfigurationViewSet, TenantView, routes_for
 from tenants.errors import KoinonError
 from tenants.roles import Permission
+from tools.plugins.page import PagePlugin, plugins_of
 
 
 class AgentSerializer(GrantedSerializer):
@@ -197,6 +198,7 @@ class ChatOptions(Shown):
     limits: Limits = Limits()
     standard: Availability
     experiences: list[ExperienceOption]
+    plugins: list[PagePlugin]
 
 
 class Options(TenantView):
@@ -210,6 +212,7 @@ class Options(TenantView):
                 permissions=sorted(self.actor.permissions()),
                 standard=availability(self.actor, Route()),
                 experiences=[_option(self.actor, experience) for experience in experiences],
+                plugins=plugins_of(self.actor),
             )
         )
 

@@ -1,8 +1,9 @@
-"""The kinds of filter. A plugin calls `register` when its app is ready."""
+"""The kinds of filter. A plugin lists its own in its manifest."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 if TYPE_CHECKING:
     from filters.models import Filter
@@ -34,6 +35,8 @@ class Kind:
     fields: tuple[str, ...]
     # Raises `Invalid` for bad settings. Its second argument says if the text may come in pieces.
     build: Callable[["Filter", bool], Sequence[Matcher]]
+    # Whether this tenant may use it.
+    is_on: Callable[[UUID], bool] = lambda tenant_id: True
 
 
 KINDS: dict[str, Kind] = {}

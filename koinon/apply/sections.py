@@ -40,6 +40,7 @@ SECTIONS = {
     "teams": Section("tenants.api.people.TeamSerializer"),
     "members": Section("tenants.api.people.MemberSerializer", ("email",)),
     "space_roles": Section("tenants.api.people.SpaceRoleSerializer", ("member", "space")),
+    "plugins": Section("tools.plugins.api.PluginSerializer"),
     "filters": Section("filters.api.FilterSerializer"),
     "providers": Section("providers.api.ProviderSerializer"),
     "models": Section("providers.api.ModelSerializer"),
@@ -75,13 +76,14 @@ def apply(document: Any, folder: Path = Path()) -> list[str]:
         with _at("tenant"):
             actor = _apply_tenant(document["tenant"])
         entries = list(_entries(document))
-        # Teams and members refer to each other, so a team's members are set afterwards.
-        rosters = [entry for entry in entries if entry[0] == "teams" and "members" in entry[2]]
+        # Teams and members refer to each other, as do plugins and filters.
+        afterwards = {"teams": "members", "plugins": "filters"}
+        rosters = [entry for entry in entries if afterwards.get(entry[0], "") in entry[2]]
         for name, place, entry in entries:
             with _at(place):
                 if name == "tools" and "spec_file" in entry:
                     entry = _with_description(entry, folder)
-                own = {"teams": "members", "members": "password"}.get(name)
+                own = (afterwards | {"members": "password"}).get(name)
                 row = _apply_entry(
                     actor, SECTIONS[name], {k: v for k, v in entry.items() if k != own}
                 )

@@ -1,9 +1,13 @@
 """A tool with its listing and a personal key, for the isolation walk."""
 
+from tools.admin.plugins import Plugin
 from tools.keys import set_key
 from tools.models import Tool
 
 PICKS = {("", Tool): {"slug": "shop"}}
+
+MODELS = {"/api/v1/tenants/<tenant_id>/plugins/": Plugin}
+BODIES = {"/plugins/<id>/call": {"name": "in_my_zone"}}
 
 
 def furnish(sample):
@@ -12,6 +16,7 @@ def furnish(sample):
     sample.organisation.apply(
         {
             "tools": [sample.fixture("shop").tool | tool, form],
+            "plugins": [{"slug": "meetings", "name": sample.shared_text, "everyone": True}],
             "catalogues": [{"slug": "sales", "name": sample.shared_text, "tools": ["shop"]}],
         }
     )

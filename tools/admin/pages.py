@@ -74,7 +74,11 @@ class ToolAdmin(ManagedAdmin):
 
     @display(description=_("functions"))
     def function_count(self, tool: Tool) -> int:
-        return len(tool.operations) if tool.kind in SERVERS else 1
+        return (
+            len(tool.operations)
+            if tool.kind in SERVERS
+            else len(kind_named(tool.kind).functions(tool))
+        )
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         if not (obj and obj.kind in SERVERS):

@@ -12,6 +12,7 @@ KINDS: dict[str, str] = {
     "mcp": "tools.kinds.mcp.Mcp",
     "client": "tools.kinds.client.kind.ClientKind",
     "present": "tools.kinds.present.kind.PresentKind",
+    "plugin": "tools.plugins.kind.PluginKind",
 }
 
 

@@ -81,6 +81,10 @@ class Migration(migrations.Migration):
                         verbose_name="time limit in seconds",
                     ),
                 ),
+                (
+                    "everyone",
+                    models.BooleanField(default=False, verbose_name="open to every member"),
+                ),
                 ("definition", models.JSONField(blank=True, default=dict)),
                 (
                     "base_url",
@@ -332,6 +336,18 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "form or approval",
                 "verbose_name_plural": "forms and approvals",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("tools.tool",),
+        ),
+        migrations.CreateModel(
+            name="Plugin",
+            fields=[],
+            options={
+                "verbose_name": "plugin",
+                "verbose_name_plural": "plugins",
                 "proxy": True,
                 "indexes": [],
                 "constraints": [],

@@ -1,5 +1,6 @@
 // The chat routes, one method each.
 
+import type { components } from "./schema.ts";
 import { ChatSocket, type SocketStatus } from "./socket.ts";
 import { type Query, type Sending, type Space, type Transport, tenantPath } from "./transport.ts";
 import type {
@@ -33,6 +34,8 @@ import type {
   ThreadChange,
   ToolAnswer,
 } from "./types.ts";
+
+type PluginReply = components["schemas"]["PluginReply"];
 
 const item = (list: string) => (id: string) => `${list}/${encodeURIComponent(id)}`;
 const thread = item("threads");
@@ -181,6 +184,19 @@ export class Chat {
   /** Stores this person's own key for a tool that asks each person for one. */
   saveKey(space: Space, toolId: string, key: string): Promise<void> {
     return this.transport.request("PUT", tenantPath(space, `tools/${encodeURIComponent(toolId)}/key`), { key }, true);
+  }
+
+  /** Runs one of a plugin's page functions as this person. */
+  callPlugin(space: Space, plugin: string, name: string, payload: object = {}): Promise<PluginReply> {
+    return this.transport.request("POST", tenantPath(space, `plugins/${encodeURIComponent(plugin)}/call`), {
+      name,
+      payload,
+    });
+  }
+
+  /** The address of the module that defines a plugin's element. */
+  pluginScript({ script }: { script: string }): string {
+    return this.transport.url(script).href;
   }
 
   /** A tool's result, as it was recorded. */

@@ -1,7 +1,7 @@
 // A call in a reply. This is the one place where its card is chosen.
 
 import type { Card, Message, Presented, ToolCall } from "@koinon/sdk";
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { lazy } from "../controls/lazy.tsx";
 import type { PartProps } from "../parts/index.tsx";
 import { explain, useSession } from "../state/session.ts";
@@ -17,6 +17,7 @@ export interface CallProps {
 }
 
 const Layout = lazy(async () => (await import("../cards/Layout.tsx")).Layout);
+const PluginCard = lazy(async () => (await import("../plugins/PluginCard.tsx")).PluginCard);
 
 /** A shared copy keeps only a call's name and status. */
 const isLayout = ({ kind, status, result }: ToolCall) =>
@@ -31,11 +32,23 @@ function isPresented({ read_only, evidence_ids }: ToolCall, { parts }: Message):
 }
 
 export function ToolCallPart({ part: call, message }: PartProps<"tool_call">) {
+  const [isBroken, setBroken] = useState(false);
+  const plugins = useSession().options.value?.plugins ?? [];
   if (call.kind === "help" || isPresented(call, message)) return null;
+  const slots = plugins.flatMap((plugin) => plugin.renderers.map((renderer) => ({ plugin, renderer })));
+  const slot = isBroken ? undefined : slots.find(({ renderer }) => renderer.function === call.name);
+  // Only Koinon's own card shows exactly what is about to be sent, or takes a key.
+  const isGate = call.card?.kind === "consent" || call.card?.kind === "key";
   return (
     <Styled css={css} class="tool">
-      {isLayout(call) ? <Layout call={call} message={message} /> : <CallLine call={call} />}
-      {call.status === "needs_you" && call.card && (
+      {slot ? (
+        <PluginCard key={call.tool_call_id} call={call} message={message} {...slot} onFail={() => setBroken(true)} />
+      ) : isLayout(call) ? (
+        <Layout call={call} message={message} />
+      ) : (
+        <CallLine call={call} />
+      )}
+      {call.status === "needs_you" && call.card && (!slot || isGate) && (
         <WaitingCard key={call.card.kind} call={call} card={call.card} message={message} />
       )}
     </Styled>
