@@ -39,6 +39,7 @@ _WARNINGS = {
     "ENCODING_GUESSED": _(
         "The file is not UTF-8, and was read as %(text)s. If letters look wrong, save it as UTF-8."
     ),
+    "NEXT_TABLE": _("Another table starts at row %(row)s. Its rows are not in this one."),
     "HIDDEN": _("This sheet is hidden in the workbook."),
     "UNCALCULATED": _(
         "Formulas that have no saved result, and are empty here: %(count)s. "

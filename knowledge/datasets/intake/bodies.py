@@ -102,6 +102,7 @@ def survey(grid: Grid, header: Header, totals: str | None, table: Table) -> Body
         if held and (start := _next_table(held, previous, typed)) and size > 1:
             held[:] = [each for each in held if each[0] < start]
             body.end = start
+            table.note("NEXT_TABLE", row=start)
             break
         if held:
             settle(closing=False)

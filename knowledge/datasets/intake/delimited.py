@@ -94,15 +94,13 @@ class Delimited:
             row: Row = list(map(tidy, record))
             yield number, row
 
-    def grid(self, limit: int | None = None) -> Grid:
+    def grid(self) -> Grid:
         customs = {",": POINT_IS_DECIMAL, ";": {}}.get(self.separator, {".": "point"})
         shown = {"\t": "tab", NO_SEPARATOR: "none"}.get(self.separator, self.separator)
         steps = [Step(code="SEPARATOR", values={"text": shown})]
         if self.style != "standard":
             steps.append(Step(code="QUOTING", values={"text": self.style}))
-        return Grid(
-            lambda: islice(self.rows(), limit), delimited=True, customs=customs, steps=steps
-        )
+        return Grid(self.rows, delimited=True, customs=customs, steps=steps)
 
     def in_its_style(self) -> "Delimited":
         """With the first style of quoting that reads the whole file."""

@@ -1,11 +1,14 @@
 """Lets DuckDB read a large, regular CSV file by itself, in the types that its first rows have.
 
-Every value is still checked. At the first that those rows did not foretell, this gives up, and the
-file is read row by row like a small one.
+Every value is still checked. A row that those did not foretell joins them for another attempt. If
+the file turns out to be irregular, this gives up, and it is read row by row like a small one.
 """
 
+import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
 
 import duckdb
 
@@ -13,16 +16,18 @@ from knowledge.datasets.cells import literal, quoted
 from knowledge.datasets.intake.bodies import TOTAL
 from knowledge.datasets.intake.columns import Profile, Reading
 from knowledge.datasets.intake.delimited import Delimited
-from knowledge.datasets.intake.tables import plans
+from knowledge.datasets.intake.grids import Row, tidy
+from knowledge.datasets.intake.tables import Plan, plans
 from knowledge.datasets.manifests import Table, TableChoices
 from knowledge.formats import Unreadable
 
 FROM_BYTES = 4 * 2**20
-SAMPLE_ROWS = 2000
+SAMPLE_ROWS = 1000
+MOST_ATTEMPTS = 8
 # These hold for the whole file if they hold for its start. The others count or quote rows.
 _GENERAL = {"SEPARATOR", "ROW_ABOVE", "UNITS_ROW", "TWO_ROW_HEADER", "NAMED", "CODES", "NO_HEADER"}
-_GENERAL |= {"DECIMAL_COMMA", "DAY_FIRST", "MONTH_FIRST", "MISSING_MARKERS"}
-_IRREGULAR = "error('irregular')"
+_GENERAL |= {"DECIMAL_COMMA", "DAY_FIRST", "MONTH_FIRST", "MISSING_MARKERS", "ZONED"}
+_SURPRISE = "unforeseen row: "
 
 
 def read_directly(
@@ -32,40 +37,60 @@ def read_directly(
     key: str,
     choices: Mapping[str, TableChoices],
 ) -> Table | None:
-    try:
-        plan, *others = plans(source.grid(SAMPLE_ROWS), key, choices)
-    except (Unreadable, ValueError):
-        return None
-    table, header = plan.table, plan.header
-    if others or table.questions or {step.code for step in table.steps} - _GENERAL:
-        return None
     if any(f"{source.separator} " in line for line in _lines(source)):
         return None  # DuckDB does not see a quotation mark that follows a space.
-    values = [_value(f"c{p}", each, plan.profiles[p]) for p, each in plan.readings.items()]
-    if None in values:
-        return None
-
-    places = range(len(plan.profiles))
-    first = min(plan.readings)
-    labels = [p for p in list(plan.readings)[:3] if plan.readings[p].type == "VARCHAR"]
-    # A total or a note usually has the first cell, or leaves it empty.
-    doubts = [f"c{p} IS NOT NULL" for p in places if p not in plan.readings]
-    doubts += [f"regexp_full_match(c{p}, {literal(TOTAL)})" for p in labels[:1]]
-    if header.cells and len(labels) == len(plan.readings):
-        doubts.append(f"c{first} = {literal(header.cells[first])}")
-    columns = ", ".join(f"c{place}: 'VARCHAR'" for place in places)
-    selected = (f"{v} AS {quoted(c.name)}" for v, c in zip(values, table.columns, strict=True))
     try:
-        database.execute(
-            f"CREATE TABLE {name} AS SELECT {', '.join(selected)} "  # noqa: S608 - all is quoted
-            f"FROM read_csv({literal(source.path)}, auto_detect = false, header = false, "
-            f"skip = {header.last_row}, delim = {literal(source.separator)}, quote = '\"', "
-            f"escape = '\"', compression = 'none', columns = {{{columns}}}) "
-            f"WHERE CASE WHEN {' OR '.join(doubts) or 'false'} THEN {_IRREGULAR} "
-            f"ELSE {' OR '.join(f'c{place} IS NOT NULL' for place in places)} END"
-        )
-    except duckdb.Error:
+        sample = list(islice(source.rows(), SAMPLE_ROWS))
+    except Unreadable:
         return None
+    grid = replace(source.grid(), rows=lambda: iter(sample))
+    for _attempt in range(MOST_ATTEMPTS):
+        try:
+            plan, *others = plans(grid, key, choices)
+            regular = {step.code for step in plan.table.steps} <= _GENERAL
+            if others or plan.table.questions or not regular:
+                return None
+            database.execute(f"CREATE TABLE {name} AS {_select(source, plan)}")
+        except (Unreadable, ValueError):
+            return None
+        except duckdb.Error as error:
+            if not (surprise := re.search(rf"{_SURPRISE}(\[.*\])", str(error))):
+                return None
+            # Just above the last, so that it is not taken for the table's end.
+            row: Row = [tidy(cell or "") for cell in json.loads(surprise[1])]
+            number, last = sample.pop()
+            sample += [(number, row), (number + 1, last)]
+        else:
+            return _finished(database, name, plan.table)
+    return None
+
+
+def _select(source: Delimited, plan: Plan) -> str:
+    """Raises `ValueError` if a column is written in a way that SQL here cannot check."""
+    header, readings = plan.header, plan.readings
+    cells = [f"c{place}" for place in range(len(plan.profiles))]
+    surprise = f"error('{_SURPRISE}' || to_json([{', '.join(cells)}]))"
+    selected = (
+        f"{_value(cells[place], reading, plan.profiles[place], surprise)} AS {quoted(column.name)}"
+        for (place, reading), column in zip(readings.items(), plan.table.columns, strict=True)
+    )
+    labels = [place for place in list(readings)[:3] if readings[place].type == "VARCHAR"]
+    doubts = [f"{cell} IS NOT NULL" for place, cell in enumerate(cells) if place not in readings]
+    doubts += [f"regexp_full_match(c{place}, {literal(TOTAL)})" for place in labels[:1]]
+    if header.cells and all(reading.type == "VARCHAR" for reading in readings.values()):
+        doubts.append(f"c{labels[0]} = {literal(header.cells[labels[0]])}")
+    columns = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
+    return (
+        f"SELECT {', '.join(selected)} "  # noqa: S608 - all is quoted
+        f"FROM read_csv({literal(source.path)}, auto_detect = false, header = false, "
+        f"skip = {header.last_row}, delim = {literal(source.separator)}, quote = '\"', "
+        f"escape = '\"', compression = 'none', hive_partitioning = false, columns = {{{columns}}}) "
+        f"WHERE CASE WHEN {' OR '.join(doubts) or 'false'} THEN error('not a row of data') "
+        f"ELSE {' OR '.join(f'{cell} IS NOT NULL' for cell in cells)} END"
+    )
+
+
+def _finished(database: duckdb.DuckDBPyConnection, name: str, table: Table) -> Table | None:
     if _ends_oddly(database, name):
         database.execute(f"DROP TABLE {name}")
         return None
@@ -90,12 +115,12 @@ def _ends_oddly(database: duckdb.DuckDBPyConnection, name: str) -> bool:
     return len(tail) < 2 or (any(tail[-1]) and tail[-1] not in tail[:-10])
 
 
-def _value(cell: str, reading: Reading, profile: Profile) -> str | None:
+def _value(cell: str, reading: Reading, profile: Profile, surprise: str) -> str:
     """SQL that reads the cell exactly as `reading` would, or fails."""
     type = reading.type
     if type == "VARCHAR":
         if not profile.kinds:
-            return f"CASE WHEN {cell} IS NOT NULL THEN {_IRREGULAR} END::VARCHAR"
+            return f"CASE WHEN {cell} IS NOT NULL THEN {surprise} END::VARCHAR"
         cleaned = f"replace(replace(nfc_normalize({cell}), chr(160), ' '), chr(0), '')"
         untidy = f"{cell} < '!' OR suffix({cell}, ' ') OR strlen({cell}) <> length({cell})"
         trimmed = f"nullif(trim({cleaned}, E' \\t\\r\\n'), '')"
@@ -119,11 +144,12 @@ def _value(cell: str, reading: Reading, profile: Profile) -> str | None:
     elif type == "DATE":
         pattern = r"\d{4}-\d\d-\d\d"
     elif type == "TIMESTAMP":
-        pattern = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?"
+        zone = "Z" if "zoned" in profile.signs else ""
+        pattern = rf"\d{{4}}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{{1,6}})?)?{zone})?"
     if not pattern or not re.fullmatch(pattern, example):
-        return None
+        raise ValueError(example)
     markers = ", ".join(map(literal, ["", *profile.markers]))
     return (
         f"CASE WHEN regexp_full_match({cell}, {literal(pattern)}) THEN {cast} "
-        f"WHEN {cell} NOT IN ({markers}) THEN {_IRREGULAR} END"
+        f"WHEN {cell} NOT IN ({markers}) THEN {surprise} END"
     )

@@ -71,9 +71,13 @@ def _counts_periods(row: Row, below: list[Row], typed: dict[int, str]) -> bool:
 
 
 def _is_units(row: Row, typed: dict[int, str]) -> bool:
-    cells = [text_of(value) for value in filled(row)]
-    known = sum(bool(UNIT.fullmatch(cell) or _BRACKETED.fullmatch(cell)) for cell in cells)
-    return bool(typed) and not holds_data(row, typed) and known * 2 >= len(cells) and known > 0
+    """A word in a column of text makes it a row of data, as in `shirt, L`."""
+    cells = {place: text_of(value) for place, value in enumerate(row) if value != ""}
+    unknown = [
+        p for p, cell in cells.items() if not (UNIT.fullmatch(cell) or _BRACKETED.fullmatch(cell))
+    ]
+    mostly_known = len(unknown) * 2 <= len(cells) and typed.keys() >= set(unknown)
+    return mostly_known and holds_labels(row, typed)
 
 
 def _is_groups(row: Row, below: Row) -> bool:
@@ -94,7 +98,8 @@ def _find(head: list[Numbered], typed: dict[int, str]) -> int:
     wide = sorted(sizes)[len(sizes) * 4 // 5]
 
     def is_preamble(at: int) -> bool:
-        comment = text_of(filled(rows[at])[0]).startswith(("#", "```")) and sizes[at] < wide
+        comment = text_of(filled(rows[at])[0]).startswith(("#", "```"))
+        comment = comment and (sizes[at] < wide or bool(typed and str(rows[at][0])[:2] == "# "))
         return comment or sizes[at] * 2 <= wide
 
     at = next((at for at in range(len(rows)) if not is_preamble(at)), 0)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 
 import duckdb
@@ -18,24 +19,31 @@ VERSION = duckdb.__version__
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # Its warnings quote the SQL.
 
 
+def _blank() -> duckdb.DuckDBPyConnection:
+    settings = (
+        "autoinstall_known_extensions",
+        "autoload_known_extensions",
+        "python_enable_replacements",
+    )
+    database = duckdb.connect(config={"temp_directory": "", **dict.fromkeys(settings, False)})
+    return database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+
+
+# A locked database cannot be given other tables, and making one takes longer than a small query.
+_maker = ThreadPoolExecutor(1)
+_spares: list[Future[duckdb.DuckDBPyConnection]] = []
+
+
 @lru_cache(maxsize=1)
 def _connect(tables: tuple[tuple[str, Stored], ...], mebibytes: int) -> duckdb.DuckDBPyConnection:
-    database = duckdb.connect(
-        config={
-            "memory_limit": f"{mebibytes}MiB",
-            "temp_directory": "",
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-        }
-    )
+    database = _spares.pop().result() if _spares else _blank()
     files = {path: f"s{n}" for n, path in enumerate({table.path for _name, table in tables})}
     statements = [f"ATTACH {literal(path)} AS {alias} (READ_ONLY)" for path, alias in files.items()]
     statements += [
         f"CREATE VIEW {quoted(name)} AS FROM {files[table.path]}.{table.name}"
         for name, table in tables
     ]
-    statements += ["SET TimeZone = 'UTC'", "SET enable_progress_bar = false"]
+    statements += [f"SET memory_limit = '{mebibytes}MiB'"]
     statements += ["SET enable_external_access = false", "SET lock_configuration = true"]
     return database.execute(";".join(statements))
 
@@ -73,6 +81,8 @@ def run(sql: str, tables: Mapping[str, Stored], rows: int, mebibytes: int) -> An
         schema = {name: tables[name].columns for name in read}
         derived = derived_columns(query, schema, answer.rows, len(relation.columns))
         answer.columns = list(zip(relation.columns, map(str, relation.types), derived, strict=True))
+    if not _spares:
+        _spares.append(_maker.submit(_blank))
     return answer
 
 

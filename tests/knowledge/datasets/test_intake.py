@@ -119,6 +119,9 @@ def test_what_is_ambiguous_is_asked(read, text, code, answer, last):
         ("a,5\nb,6\nc,8", "column_1 column_2", [["a", 5], ["b", 6], ["c", 8]]),
         (",x\na,5\nb,6", "column_1 x", [["a", 5], ["b", 6]]),
         ("n,N\nNA,NA\nPE,2", "n N_2", [["NA", None], ["PE", 2]]),
+        ("item,size\nshirt,L\nshoe,42\nhat,7", "item size", [["shirt", "L"], ["shoe", "42"], ["hat", "7"]]),
+        ("# station 5, north\nt,c\n1,5\n3,8", "t c", [[1, 5], [3, 8]]),
+        ("# of cats,c\n1,5\n3,8", "#_of_cats c", [[1, 5], [3, 8]]),
         ("price\n1,5\n2,25\n", "price", [["1.50"], ["2.25"]]),
         ("who,n\nbob,about 5\nal,6\ncy,7", "who n", [["bob", "about 5"], ["al", "6"], ["cy", "7"]]),
         ("who,n\nShell,5\nTotal,8\nBP,6", "who n", [["Shell", 5], ["Total", 8], ["BP", 6]]),
@@ -183,9 +186,9 @@ def test_what_cannot_be_read_says_why(read, content, format, cause):
     ("last", "taken"),
     [
         (" é ;9;-1,5;14/01/2026", True),
-        ("x;9;1,005;14/01/2026", False),
-        ("x;09;1,5;14/01/2026", False),
-        ("x;9,5;1,5;14/01/2026", False),
+        ("x;9;1,005;14/01/2026", True),
+        ("x;09;1,5;14/01/2026", True),
+        ("x;9,5;1,5;14/01/2026", True),
         ("x;9;n/a;01/14/2026", False),
         ("Total;465;;", False),
         (";465;;", False),
@@ -200,7 +203,13 @@ def test_the_direct_path_agrees_with_the_careful_one(read, monkeypatch, last, ta
     monkeypatch.setattr(direct, "SAMPLE_ROWS", 10)
     monkeypatch.setattr(direct, "read_directly", lambda *a: results.append(real(*a)) or results[0])
 
-    assert (read(text), bool(results[0])) == (careful, taken)
+    fast = read(text)
+    assert (fast.columns, fast.sample, codes(fast.steps)) == (
+        careful.columns,
+        careful.sample,
+        codes(careful.steps),
+    )
+    assert bool(results[0]) == taken
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
