@@ -5,8 +5,6 @@ python -m bench.datasets large [ROWS]
 python -m bench.datasets small
 """
 
-# ruff: noqa: S608 - the SQL is the benchmark's own
-
 import itertools
 import json
 import math
@@ -37,7 +35,8 @@ CHECKS = {
 }
 GROUP_BY = "SELECT region, count(*), sum(amount) FROM t GROUP BY 1 ORDER BY 1"
 SALES = """
-SELECT range AS id, DATE '2020-01-01' + (range % 2000)::INT AS day, 'region ' || range % 12 AS region,
+SELECT range AS id, DATE '2020-01-01' + (range % 2000)::INT AS day,
+    'region ' || range % 12 AS region,
     'product ' || hash(range) % 5000 AS product, 1 + hash(range + 1) % 20 AS units,
     ((hash(range + 2) % 1000000) / 100)::DECIMAL(9, 2) AS amount
 FROM range({})

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from chat.basic import extras, passages, views
+from chat.basic import extras, passages, results, views
 from chat.exports.downloads import MEDIA_TYPES
 
 urlpatterns = [
@@ -14,6 +14,15 @@ urlpatterns = [
     ),
     path("runs/<uuid:run_id>/stop", views.stop, name="basic-stop"),
     path("runs/<uuid:run_id>/sources/<int:number>", passages.passage, name="basic-passage"),
+    *(
+        path(
+            f"results/<uuid:evidence_id>.{format}",
+            results.download,
+            {"format": format},
+            name=f"basic-{format}",
+        )
+        for format in ("csv", "xlsx")
+    ),
     path("extras", extras.enter, name="basic-extras"),
     path("<uuid:thread_id>/extras", extras.page, name="basic-thread-extras"),
     path("view", views.switch, name="basic-switch"),

@@ -90,11 +90,19 @@ def layouts_in(message: Message) -> list[c.Presented]:
     return [presented for part in message.parts if (presented := presented_by(part))]
 
 
+def result_ids(part: Part) -> list[str]:
+    """The query that a call completed. A shared copy keeps no result."""
+    if isinstance(part, ToolCallPart) and part.kind == "sql" and "sql" in part.args:
+        return list(map(str, part.evidence_ids)) if part.result and not part.error else []
+    return []
+
+
 def evidence_for(actor: Actor, thread_id: UUID, messages: Iterable[Message]) -> dict[str, Finding]:
-    """What their layouts are bound to, as far as the reader may still read it."""
+    """Their queries, and what their layouts are bound to, as far as the reader may still read it."""
     found = {}
     for message in messages:
-        if ids := {id for each in layouts_in(message) for id in each.evidence.values()}:
+        bound = {id for each in layouts_in(message) for id in each.evidence.values()}
+        if ids := bound.union(*map(result_ids, message.parts)):
             run = (
                 Run.objects.visible_to(actor)
                 .filter(thread_id=thread_id)

@@ -1,6 +1,5 @@
 """REST for datasets, their provenance and queries."""
 
-from io import BytesIO
 from typing import Any
 
 from django.http import FileResponse, HttpResponse
@@ -65,8 +64,6 @@ class StoredQuery(TenantView):
 
 
 def _download(format: str) -> URLPattern:
-    media_type, write = downloads.FORMATS[format]
-
     class Download(TenantView):
         queryset = Evidence.objects.all()
 
@@ -75,15 +72,7 @@ def _download(format: str) -> URLPattern:
 
         @extend_schema(operation_id=f"queries_export_{format}", responses={(200, "*/*"): bytes})
         def get(self, request: Request, id: str) -> FileResponse:
-            query = queries.stored(self.actor, id)
-            cut = f"-first-{len(query.rows)}-rows" * query.truncated
-            return FileResponse(
-                BytesIO(write(query)),
-                as_attachment=True,
-                filename=f"result-{query.label}{cut}.{format}",
-                content_type=media_type,
-                headers={"Cache-Control": "private, no-store"},
-            )
+            return downloads.respond_with(queries.stored(self.actor, id), format)
 
     return path(f"queries/<str:id>/export.{format}", Download.as_view())
 

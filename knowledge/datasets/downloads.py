@@ -8,6 +8,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from django.http import FileResponse
+
 from audit.queries import Cell, Query, ResultColumn, cell_text
 
 SPREADSHEET_DIGITS = 15
@@ -77,3 +79,15 @@ FORMATS = {
     "csv": ("text/csv; charset=utf-8", as_csv),
     "xlsx": ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", as_xlsx),
 }
+
+
+def respond_with(query: Query, format: str) -> FileResponse:
+    media_type, write = FORMATS[format]
+    cut = f"-first-{len(query.rows)}-rows" * query.truncated
+    return FileResponse(
+        io.BytesIO(write(query)),
+        as_attachment=True,
+        filename=f"result-{query.label}{cut}.{format}",
+        content_type=media_type,
+        headers={"Cache-Control": "private, no-store"},
+    )

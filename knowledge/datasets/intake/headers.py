@@ -77,7 +77,7 @@ def _is_units(row: Row, typed: dict[int, str]) -> bool:
         p for p, cell in cells.items() if not (UNIT.fullmatch(cell) or _BRACKETED.fullmatch(cell))
     ]
     mostly_known = len(unknown) * 2 <= len(cells) and typed.keys() >= set(unknown)
-    return mostly_known and holds_labels(row, typed)
+    return bool(typed) and mostly_known and not holds_data(row, typed)
 
 
 def _is_groups(row: Row, below: Row) -> bool:

@@ -1,18 +1,21 @@
 // The entry point: one client per server and credential.
 
 import { Chat } from "./chat.ts";
+import { Datasets } from "./datasets.ts";
 import { Library } from "./library.ts";
 import { type ClientOptions, Transport } from "./transport.ts";
 import type { Me, MeChange, Page } from "./types.ts";
 
 export class Koinon {
   readonly chat: Chat;
+  readonly datasets: Datasets;
   readonly library: Library;
   private readonly transport: Transport;
 
   constructor(options: ClientOptions) {
     this.transport = new Transport(options);
     this.chat = new Chat(this.transport);
+    this.datasets = new Datasets(this.transport);
     this.library = new Library(this.transport);
   }
 

@@ -68,3 +68,10 @@ export type Passage = Schemas["Passage"];
 export type PassageInContext = Schemas["PassageInContext"];
 export type PassageQuery = Schemas["SearchRequestRequest"];
 export type PassageResults = Schemas["SearchReply"];
+
+export type DatasetPreview = Schemas["DatasetPreview"];
+export type DatasetCorrection = Required<Schemas["PatchedDatasetCorrectionRequest"]>;
+export type ImportQuestion = Schemas["QuestionShown"];
+export type ImportStep = Schemas["StepShown"];
+export type Provenance = Schemas["Provenance"];
+export type QueryResult = Schemas["Query"];

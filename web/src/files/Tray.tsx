@@ -2,6 +2,7 @@
 
 import { CircleAlert, X } from "lucide";
 import { Icon, IconButton } from "../controls/Icon.tsx";
+import { lazy } from "../controls/lazy.tsx";
 import { ScopeChip } from "../sources/ScopeChip.tsx";
 import { keyOf } from "../state/route.ts";
 import { useSession } from "../state/session.ts";
@@ -11,6 +12,8 @@ import { detach } from "./attaching.ts";
 import { iconOf } from "./describing.ts";
 import type { Attachment } from "./extras.ts";
 import css from "./files.css";
+
+const Questions = lazy(async () => (await import("../results/Questions.tsx")).Questions);
 
 export function Tray() {
   const { extras, pending } = useSession();
@@ -26,6 +29,9 @@ export function Tray() {
           <Chip key={file.stop} file={file} />
         ))}
       </ul>
+      {files.map(
+        ({ id, asked }) => asked && <Questions key={id} questions={asked.questions} onAnswer={asked.answer} />,
+      )}
       {files.some(({ state }) => state === "failed") && (
         <p class="hint" role="alert">
           {_("To send the message, take off the files that failed.")}
@@ -52,6 +58,7 @@ function Chip({ file }: { file: Attachment }) {
   const status = {
     uploading: _("Uploading… %(percent)s%", { percent: Math.floor(file.sent * 100) }),
     reading: _("Reading…"),
+    asking: _("Needs an answer"),
     ready: _("Ready"),
     failed: file.error,
   }[state];

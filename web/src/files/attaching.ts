@@ -1,6 +1,6 @@
 // Uploads private files, follows each until it has been read, and takes one back.
 
-import type { Capabilities, KoinonError } from "@koinon/sdk";
+import type { Capabilities, DatasetCorrection, KoinonError } from "@koinon/sdk";
 import { explain, type Session } from "../state/session.ts";
 import { _ } from "../translation.ts";
 import { sizeOf } from "./describing.ts";
@@ -53,16 +53,23 @@ async function upload(session: Session, file: File, limits: Capabilities): Promi
     if (stop.signal.aborted) return await client.chat.detach(space, threadId, stored.id);
     const { id, name, kind } = stored;
     change({ id, name, kind, threadId, state: "reading" });
-    for (let pause = 100; stored.state === "queued" || stored.state === "reading"; pause *= 1.4) {
+    for (let pause = 100; stored.state !== "ready" && stored.state !== "failed"; pause *= 1.4) {
+      if (stored.state === "needs_input") {
+        const { questions } = await client.datasets.preview(space, id);
+        await new Promise((answered) => {
+          const answer = (correction: DatasetCorrection) =>
+            client.datasets.correct(space, id, correction).then(answered);
+          change({ state: "asking", asked: { questions, answer } });
+        });
+        change({ state: "reading", asked: undefined });
+      }
       await new Promise((resolve) => setTimeout(resolve, Math.min(pause, LONGEST_PAUSE_MS)));
       if (signal.aborted) return;
       stored = await client.chat.file(space, threadId, id).catch((error: KoinonError) => {
-        return error.isTemporary ? stored : Promise.reject(error);
+        return error.isTemporary ? { ...stored, state: "reading" as const } : Promise.reject(error);
       });
     }
-    if (stored.state === "ready") return change({ state: "ready" });
-    const unclear = _("Its columns can be read in more than one way. Add it to the Library to choose.");
-    change({ state: "failed", error: stored.error?.detail ?? unclear });
+    change({ state: stored.state, error: stored.error?.detail });
   } catch (error) {
     change({ state: "failed", error: explain(error) });
   }

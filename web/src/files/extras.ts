@@ -1,6 +1,6 @@
 // What goes with the next message besides its words: private files, and a choice of sources.
 
-import type { Question, Scope, Thread } from "@koinon/sdk";
+import type { DatasetCorrection, ImportQuestion, Question, Scope, Thread } from "@koinon/sdk";
 import { computed, signal } from "@preact/signals";
 import type { Letter } from "../state/outbox.ts";
 import type { Route } from "../state/route.ts";
@@ -8,7 +8,7 @@ import type { Session } from "../state/session.ts";
 
 export interface Attachment {
   name: string;
-  state: "uploading" | "reading" | "ready" | "failed";
+  state: "uploading" | "reading" | "asking" | "ready" | "failed";
   /** How much has been uploaded, from 0 to 1. */
   sent: number;
   /** Ends when the chip is taken off. It also identifies the chip. */
@@ -17,6 +17,8 @@ export interface Attachment {
   threadId?: string;
   kind?: string;
   error?: string;
+  /** What the import of a table needs to know. */
+  asked?: { questions: ImportQuestion[]; answer(correction: DatasetCorrection): Promise<unknown> };
 }
 
 /** How a new chat begins, kept with its first message until that is delivered. */

@@ -129,7 +129,9 @@ function Nothing({ collection }: { collection?: Collection }) {
     <div class="empty target">
       <Icon of={Upload} />
       <h2>{_("Drop files or folders here")}</h2>
-      <p>{_("PDF, Word, PowerPoint, HTML, Markdown, email, text and code, up to %(size)s each.", { size })}</p>
+      <p>
+        {_("PDF, Word, PowerPoint, Excel, CSV, HTML, Markdown, email, text and code, up to %(size)s each.", { size })}
+      </p>
       <button type="button" class="button" onClick={() => choose(shelves, { multiple: true })}>
         {_("Choose files")}
       </button>

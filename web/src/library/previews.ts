@@ -2,6 +2,7 @@
 
 import type { Item, Koinon, Space } from "@koinon/sdk";
 import type { ComponentType } from "preact";
+import { lazy } from "../controls/lazy.tsx";
 
 export interface PreviewProps {
   item: Item;
@@ -11,4 +12,6 @@ export interface PreviewProps {
   onChange(item: Item): void;
 }
 
-export const PREVIEWS: Partial<Record<Item["kind"], ComponentType<PreviewProps>>> = {};
+export const PREVIEWS: Partial<Record<Item["kind"], ComponentType<PreviewProps>>> = {
+  dataset: lazy(async () => (await import("../results/DatasetPreview.tsx")).DatasetPreview),
+};

@@ -4,6 +4,7 @@ import type { ExportFormat, Thread } from "@koinon/sdk";
 import { Archive, ArchiveRestore, FileBraces, FileDown, FileText, FolderInput, Pencil, Trash2 } from "lucide";
 import { Dialog, showDialog } from "../controls/Dialog.tsx";
 import { MenuItem } from "../controls/Menu.tsx";
+import { saveFile } from "../controls/saving.ts";
 import { MoveDialog } from "../dialogs/FolderDialogs.tsx";
 import { RenameDialog } from "../dialogs/RenameDialog.tsx";
 import { useSession } from "../state/session.ts";
@@ -44,9 +45,7 @@ export function ExportActions({ thread }: { thread: Thread }) {
       format,
       await session.endOfBranch(thread.id),
     );
-    const href = URL.createObjectURL(file);
-    Object.assign(document.createElement("a"), { href, download: `${thread.title || "chat"}.${format}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    saveFile(file, `${thread.title || "chat"}.${format}`);
     session.toast.value = null;
   };
   const formats = [

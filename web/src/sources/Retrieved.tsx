@@ -4,7 +4,9 @@ import type { Message, ToolCall } from "@koinon/sdk";
 import { BookOpen, ChevronRight, Code, Database, Search } from "lucide";
 import { useState } from "preact/hooks";
 import { Icon } from "../controls/Icon.tsx";
+import { lazy } from "../controls/lazy.tsx";
 import { Failure, Working } from "../controls/Notice.tsx";
+import { shownResults } from "../results/shown.ts";
 import { Styled } from "../tools/styled.tsx";
 import { _ } from "../translation.ts";
 import { showEvidence, sourceOf } from "./Badge.tsx";
@@ -12,6 +14,8 @@ import { useEvidence } from "./EvidenceSheet.tsx";
 import { isLookup } from "./lookups.ts";
 import css from "./sources.css";
 import { VIEWERS } from "./viewers.ts";
+
+const ResultCard = lazy(async () => (await import("../results/ResultCard.tsx")).ResultCard);
 
 const isUnderWay = ({ status }: ToolCall) => status === "queued" || status === "running";
 
@@ -39,6 +43,9 @@ export function Retrieved({ message }: { message: Message }) {
           </ol>
         )}
       </details>
+      {shownResults(message).map((id) => (
+        <ResultCard key={id} runId={message.run_id ?? ""} id={id} />
+      ))}
     </Styled>
   );
 }
@@ -50,6 +57,10 @@ function Step({ call, runId }: { call: ToolCall; runId: string }) {
     read_attachment: _("Read an attached file"),
     read_document: _("Read a document"),
     read_around: _("Read around a passage"),
+    list_tables: _("Listed the tables"),
+    read_schema: _("Read a table's columns"),
+    read_lineage: _("Read where a table came from"),
+    run_sql: _("Ran a query"),
   }[call.name];
   const icon = { sql: Database, python: Code }[call.kind] ?? (query ? Search : BookOpen);
   const problem = call.status === "failed" && ((call.result as { detail?: string } | null)?.detail ?? _("Failed"));

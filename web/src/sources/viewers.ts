@@ -2,6 +2,7 @@
 
 import type { Evidence } from "@koinon/sdk";
 import type { ComponentType } from "preact";
+import { lazy } from "../controls/lazy.tsx";
 import { PassageView } from "./PassageView.tsx";
 
 export interface ViewerProps<Kind extends Evidence["kind"] = Evidence["kind"]> {
@@ -13,4 +14,5 @@ export interface ViewerProps<Kind extends Evidence["kind"] = Evidence["kind"]> {
 
 export const VIEWERS: { [Kind in Evidence["kind"]]?: ComponentType<ViewerProps<Kind>> } = {
   passages: PassageView,
+  query: lazy<ViewerProps<"query">>(async () => (await import("../results/Result.tsx")).QueryView),
 };
