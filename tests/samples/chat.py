@@ -4,6 +4,7 @@ from uuid import uuid4
 
 from audit import evidence
 from audit.findings import Passages
+from audit.models import Evidence
 from chat.sharing.models import Feedback
 from chat.threads.models import Message, Thread
 from chat.threads.parts import CitationPart
@@ -18,9 +19,11 @@ BODIES = {
 }
 SHARED = [Feedback]
 VALUES = {"number": 1}
+MODELS = {"/api/v1/tenants/<tenant_id>/chat/runs/<id>/evidence/": Evidence}
 PICKS = {
     ("", Item): {"owner": None},
     ("", Passage): {"revision__item__owner": None},
+    ("/evidence/", Evidence): {"kind": "passages"},
     ("/files/", Item): {"name": "attached.png"},
 }
 

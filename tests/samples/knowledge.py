@@ -4,6 +4,7 @@ from uuid import uuid4
 
 from django.core.files.base import ContentFile
 
+from audit.models import Evidence
 from knowledge import private
 from knowledge.datasets.models import Snapshot
 from knowledge.models import Item, Passage, Revision
@@ -11,7 +12,7 @@ from tests.fixtures.waiting import eventually
 
 SHARED = [Item, Revision, Passage, Snapshot]
 BODIES = {"/preview": {"tables": {}}}
-PICKS = {(end, Item): {"kind": "dataset"} for end in ("/preview", "/provenance")}
+PICKS = {("/preview", Item): {"kind": "dataset"}, ("/queries/", Evidence): {"kind": "query"}}
 
 
 def furnish(sample):
@@ -21,6 +22,7 @@ def furnish(sample):
     sample.owner.api.post("collections/handbook/items", files=document).raise_for_status()
     table = {"file": ("table.csv", f"{sample.shared_text},n\na,1\n".encode())}
     sample.owner.api.post("collections/handbook/items", files=table).raise_for_status()
+    assert "Location" in sample.owner.api.post("queries", json={"sql": "SELECT 1"}).headers
     secret = ContentFile(sample.private_text.encode(), f"{sample.private_text}.txt")
     private.attach(sample.owner.actor, uuid4(), secret)
     eventually(lambda: sample.rows(Passage).count() >= 2)
