@@ -98,7 +98,7 @@ def result_ids(part: Part) -> list[str]:
 
 
 def evidence_for(actor: Actor, thread_id: UUID, messages: Iterable[Message]) -> dict[str, Finding]:
-    """Their queries, and what their layouts are bound to, as far as the reader may still read it."""
+    """Their queries and what their layouts show, as far as the reader may still read those."""
     found = {}
     for message in messages:
         bound = {id for each in layouts_in(message) for id in each.evidence.values()}
