@@ -136,8 +136,9 @@ def _parse(item: Item) -> list[Passage]:
 
 def _read(revision: Revision) -> tuple[list[splitting.Piece], Loaded]:
     def confined(function: str, *arguments: object) -> list[splitting.Piece]:
-        limits = {"seconds": settings.KOINON_PARSE_SECONDS, "mebibytes": settings.KOINON_PARSE_MIB}
-        return list(_parsing.call(f"knowledge.splitting:{function}", *arguments, **limits))
+        seconds, mebibytes = settings.KOINON_PARSE_SECONDS, settings.KOINON_PARSE_MIB
+        path = f"knowledge.splitting:{function}"
+        return list(_parsing.call(path, *arguments, seconds=seconds, mebibytes=mebibytes))
 
     if not (format := format_of(revision.name)):
         raise Unreadable("UNSUPPORTED_FORMAT")

@@ -18,7 +18,7 @@ from django.utils.translation import gettext_lazy as _
 from guardian.models import GroupObjectPermissionBase
 
 from knowledge import causes
-from knowledge.tree import Tree
+from knowledge.tree import Tree, within_bounds
 from providers.models import INTERNAL, Model
 from tenants.database import query
 from tenants.errors import Invalid
@@ -59,6 +59,14 @@ class Collection(Granted):
         verbose_name_plural = _("collections")
 
     @classmethod
+    def visible(cls, actor: "Actor") -> Q:
+        return super().visible(actor) & within_bounds(actor)
+
+    @classmethod
+    def referable(cls, actor: "Actor") -> Q:
+        return super().referable(actor) & within_bounds(actor)
+
+    @classmethod
     def granted(cls, actor: "Actor") -> Q:
         return Q(id__in=Tree.of(actor.tenant_id).readable_by(actor))
 
@@ -69,6 +77,9 @@ class Collection(Granted):
             raise Invalid.field("parent", _("A collection cannot be inside itself."))
         if len(above) >= DEEPEST:
             raise Invalid.field("parent", _("Collections cannot be nested this deeply."))
+        moved = not previous or previous.parent_id != self.parent_id
+        if moved and (bound := actor.token_collection_ids) is not None and bound.isdisjoint(above):
+            raise Invalid.field("parent", _("This token works only inside its own collections."))
 
     def before_removal(self, actor: "Actor") -> None:
         # In one statement. The cascade would take its passages out of the index one by one.
@@ -164,7 +175,7 @@ class Item(TenantRow):
     @classmethod
     def editable(cls, actor: "Actor") -> Q:
         spaces = actor.where_allowed(Collection.WRITE, field="collection__space_id")
-        return spaces & Q(collection__isnull=False)
+        return spaces & Q(collection__isnull=False) & within_bounds(actor, "collection_id")
 
     @classmethod
     def visible(cls, actor: "Actor") -> Q:
