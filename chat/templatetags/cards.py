@@ -21,6 +21,7 @@ from tools.controls import Control
 from tools.kinds.present.data import Grid
 
 SHOWN_RESULT_CHARACTERS = 4000
+_YEARS = {str(year) for year in range(1900, 2100)}
 # A type, then two values of compact JSON.
 _ACTION = re.compile(r'Action: ([\w.-]+) ((?:"(?:[^"\\]|\\.)*+"|[^\s"])++) (\{.*\})')
 
@@ -64,7 +65,7 @@ def cell(value: Any) -> str:
     if is_figure(value):
         # A year takes no separator.
         digits = "-2" if abs(value) >= 1 else "-4"
-        return floatformat(value, digits + ("g" if abs(value) >= 10_000 else ""))
+        return floatformat(value, digits + ("" if str(value) in _YEARS else "g"))
     return (
         "–" if value is None else value if isinstance(value, str) else orjson.dumps(value).decode()
     )
@@ -116,7 +117,7 @@ def control(
     context: template.Context, control: Control, form: str, look: str = ""
 ) -> dict[str, Any]:
     """`form` is the id of the form that it belongs to. After a refusal it holds what was posted."""
-    name, posted = posts.field_name(control), getattr(context.get("request"), "POST", QueryDict())
+    name, posted = posts.field_name(control), _posted(context)
     choices = (
         [(_("Yes"), True), (_("No"), False)]
         if control.type == "yes_no"
@@ -143,6 +144,11 @@ def control(
         "choices": [(word, _json(each), _json(each) in held) for word, each in choices],
         "printing": context.get("printing"),
     }
+
+
+def _posted(context: template.Context) -> QueryDict:
+    posted: QueryDict = context["request"].POST if "request" in context else QueryDict()
+    return posted
 
 
 def _json(value: Any) -> str:

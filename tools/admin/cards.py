@@ -50,7 +50,7 @@ class KindAdmin(ManagedAdmin):
 
 class ClientTool(Tool):
     KIND = "client"
-    objects = OfKind()
+    objects: ClassVar[OfKind] = OfKind()
 
     class Meta:
         proxy = True
@@ -77,7 +77,7 @@ class ClientAdmin(KindAdmin):
     form = ClientForm
     prepopulated_fields = {"slug": ("name",)}
     fieldsets = (
-        (None, {"fields": (("name", "slug"), "description")}),
+        (None, {"fields": ("name", "slug", "description")}),
         (_("The card"), {"fields": ("definition",), "classes": ("k-builder",)}),
         _ACCESS,
     )
@@ -92,7 +92,7 @@ class ClientAdmin(KindAdmin):
 
 class PresentTool(Tool):
     KIND = "present"
-    objects = OfKind()
+    objects: ClassVar[OfKind] = OfKind()
 
     class Meta:
         proxy = True
@@ -127,7 +127,7 @@ class PresentAdmin(KindAdmin):
         (
             None,
             {
-                "fields": (("name", "slug"), "description", "definition"),
+                "fields": ("name", "slug", "description", "definition"),
                 "description": _(
                     "Add this tool to an agent or an experience. Models use it more with a line "
                     "like this in the agent's instructions: “Whenever an answer has figures, a "
