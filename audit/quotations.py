@@ -1,5 +1,8 @@
 """Finds a quotation in its source. Only white space may differ."""
 
+from collections.abc import Iterator
+from itertools import chain, islice
+
 import regex
 
 # What a quotation must not cut through: a number with its sign and separators, a word in a script
@@ -19,20 +22,37 @@ def locate(quotation: str, source: str, *, widen: bool = True) -> tuple[int, int
     "legal" is no quotation of "illegal", nor "5" of "1.5": such a span is widened to the whole
     word or, without `widen`, refused.
     """
-    if not (words := quotation.split()):
+    stretches: dict[int, set[int]] = {}
+
+    def edges_near(at: int) -> set[int]:
+        # A space always starts a unit, so only the stretch between two spaces need be read.
+        start = max(source.rfind(" ", 0, at), 0)
+        if start not in stretches:
+            end = f"{source} ".find(" ", start + 1)
+            stretches[start] = {start, *(u.end() for u in _UNIT.finditer(source, start, end))}
+        return stretches[start]
+
+    first = None
+    places = _as_written(quotation.strip(), source), _spaced_otherwise(quotation.split(), source)
+    for span in islice(chain(*places), MOST_PLACES):
+        if all(at in edges_near(at) for at in span):
+            return span
+        first = first or span
+    if not (first and widen):
         return None
-    pattern = regex.compile(r"\s+".join(map(regex.escape, words)), cache_pattern=False)
-    spans = []
-    for match in pattern.finditer(source, overlapped=True):
-        spans.append(match.span())
-        if len(spans) == MOST_PLACES:
-            break
-    if not spans:
-        return None
-    edges = {0, *(unit.end() for unit in _UNIT.finditer(source))}
-    if whole := next((span for span in spans if edges.issuperset(span)), None):
-        return whole
-    if not widen:
-        return None
-    start, end = spans[0]
-    return max(e for e in edges if e <= start), min(e for e in edges if e >= end)
+    start, end = first
+    before, after = edges_near(start), edges_near(end)
+    return max(e for e in before if e <= start), min(e for e in after if e >= end)
+
+
+def _as_written(quotation: str, source: str) -> Iterator[tuple[int, int]]:
+    """The usual case, which saves compiling a pattern."""
+    start = -1
+    while quotation and (start := source.find(quotation, start + 1)) >= 0:
+        yield start, start + len(quotation)
+
+
+def _spaced_otherwise(words: list[str], source: str) -> Iterator[tuple[int, int]]:
+    if len(words) > 1:
+        pattern = regex.compile(r"\s+".join(map(regex.escape, words)), cache_pattern=False)
+        yield from (match.span() for match in pattern.finditer(source, overlapped=True))

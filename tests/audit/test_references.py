@@ -2,17 +2,22 @@
 
 import hashlib
 import random
+from collections import Counter
 from itertools import groupby
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from audit import evidence
 from audit.findings import Passage, Passages
+from audit.queries import Query, QueryLimits, ResultColumn
 from audit.quotations import locate
 from audit.references import Mark, MarkReader, Unsupported, check, marks_in, reference
 from audit.seals import Seal
+from chat.runs.citing import Citing
+from chat.runs.verifying import selection_in, written_from
 
 
 def passages(*texts):
@@ -109,6 +114,66 @@ def test_a_lying_model_gets_no_false_quotation_through_in_10_000_tries():
         assert f" {shown} " in f" {texts[number - 1]} " or "北" in shown or "京" in shown
         assert shown in texts[number - 1]
     assert passed > 500
+
+
+def figures(dice):
+    """Its last column is one that the SQL's own text supplied."""
+    cells = [0, 15, 1.5, "-40", "9007199254740993", "cafe\u0301", "👩\u200d🚒", "⟦1⟧", None]
+    columns = [
+        ResultColumn(name=name, type="VARCHAR", numeric=False, from_data=name != "typed")
+        for name in ("city", "total", "typed")
+    ]
+    rows = [[*dice.choices(cells, k=2), "1000000"] for _ in range(4)]
+    limits = QueryLimits(seconds=1, mebibytes=1, rows=4)
+    return Query(status="completed", sql="", limits=limits, columns=columns, rows=rows)
+
+
+def test_a_lying_model_publishes_no_false_value_or_foreign_fact_in_10_000_tries(
+    organisation, other_organisation
+):
+    dice, run_id, known = random.Random(11), uuid4(), []
+    # Another run of this organisation, and a run with the very same id in another.
+    homes = (organisation, run_id), (organisation, uuid4()), (other_organisation, run_id)
+    for number, (home, run) in enumerate(homes):
+        found = [figures(dice), passages(f"Secret {number} is kept 👩\u200d🚒 here.")]
+        for place, each in enumerate(found):
+            each.id = UUID(f"{number}{place}0000{uuid4().hex[6:]}")
+        if number == 2:  # Even its label is the same as ours.
+            found[1].id = UUID(known[1].label + uuid4().hex[6:])
+        tenant_id = UUID(str(home.id))
+        evidence.record(found, tenant_id=tenant_id, owner_id=run, thread_id=run, run_id=run)
+        known += found
+    ours = evidence.findings_of(UUID(str(organisation.id)), [run_id])
+    table, text = known[0].rows, known[1].passages[0].text
+    published = Counter()
+    for _ in range(10_000):
+        finding, row = dice.choice([known[0], *known]), dice.randint(0, 5)
+        column = dice.choice(["city", "total", "typed", "2", "9", ""])
+        if isinstance(finding, Query):
+            cell = str(dice.choice(dice.choice(finding.rows)))
+            said = dice.choice([None, None, cell, f"{cell}0", f"{cell}\u0301", "1000000"])
+            mark = reference(finding, f"{row}:{column}")
+        else:
+            said = dice.choice([finding.passages[0].text, "kept 👩", "Secret 0 here"])
+            mark = reference(finding, 1)
+        mark = mark if said is None else f'{mark[:-1]} "{said}"]'
+        live = []
+        Citing(ours, lambda checked, live=live: live.append(checked) or 1, str).feed(mark)
+        try:
+            [checked] = selection_in(f"It is 1000000. {mark}", ours)
+        except Unsupported:
+            assert live == [None]
+            continue
+        assert live == [checked] and "1000000" not in written_from([checked])
+        if checked.fact.is_value:
+            true = table[row - 1][{"city": 0, "total": 1, "2": 1}[column]]
+            assert finding is known[0] and row > 0 and true is not None
+            assert checked.words == str(true) and said in (None, checked.words)
+        else:
+            assert checked.fact.evidence_id == known[1].id and finding.label == known[1].label
+            assert said in checked.words and checked.words in (text, "kept 👩\u200d🚒")
+        published[checked.fact.is_value] += 1
+    assert min(published[True], published[False]) > 200
 
 
 @settings(derandomize=True, deadline=None)
