@@ -18,12 +18,17 @@ from chat.audits.sources import source_receipts
 from chat.runs.api import RunInfo
 from chat.runs.models import Run
 from chat.runs.traces import trace_of
-from providers.conversation import Usage
 from providers.models import UsageRecord
 from tenants.api.bodies import Shown
 
 # Usage is indexed by time alone. A stopped request is recorded after its run has ended.
 USAGE_MARGIN = timedelta(minutes=5)
+
+
+class TokensUsed(Shown):
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
 
 
 class Audit(Shown):
@@ -33,7 +38,7 @@ class Audit(Shown):
     model_revision: int | None
     experience_revision: int | None
     language: str
-    usage: Usage
+    usage: TokensUsed
     coverage: Coverage
     seal: Seal | None
     receipts: list[Receipt]
@@ -50,7 +55,7 @@ def audit_of(record: Record) -> Audit:
         model_revision=run.model_revision,
         experience_revision=run.experience_revision,
         language=run.language,
-        usage=Usage(
+        usage=TokensUsed(
             input_tokens=sum(each.input_tokens for each in generations),
             output_tokens=sum(each.output_tokens for each in generations),
             estimated=any(each.estimated for each in generations),

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from audit.facts import Source
 from audit.findings import Passages, Query
+from audit.queries import TableRead, Tables
 from audit.receipts import PassageRead, SourceReceipt
 from chat.audits.records import Record
 from knowledge.models import Item, Revision
@@ -63,16 +64,19 @@ def source_receipts(record: Record) -> list[SourceReceipt]:
                 tables += [r for r in finding.reads if r.table == origin.table and r not in tables]
     receipts = list(sources.receipts.values())
     named = {receipt.item_id for receipt in receipts}
-    return receipts + [_unread(item) for id, item in sources.items.items() if id not in named]
+    described = [r for f in record.findings.values() if isinstance(f, Tables) for r in f.reads]
+    others = (item for id, item in sources.items.items() if id not in named)
+    return receipts + [_unquoted(item, described) for item in others]
 
 
-def _unread(item: Item) -> SourceReceipt:
-    """An image in the prompt, or a source behind an earlier turn: no evidence here names it."""
+def _unquoted(item: Item, described: list[TableRead]) -> SourceReceipt:
+    """An image, a table that was only described, or a source behind an earlier turn."""
     receipt = _bare(item)
+    receipt.tables = list({r.table: r for r in described if r.dataset_id == item.id}.values())
     if item.kind == "image":  # A private file is never replaced.
         receipt.revision_id, receipt.file_sha256 = item.revision_id, item.revision.sha256
     else:
-        receipt.gaps.append("FROM_EARLIER_TURN")
+        receipt.gaps.append("REVISION_NOT_ON_RECORD" if receipt.tables else "FROM_EARLIER_TURN")
     return receipt
 
 

@@ -24,7 +24,7 @@ class AuditStep(Shown):
     kind: Literal["model", "tool", "check", "answer"] = Field(
         description="`model` asked for tools, `check` refused a selection, `answer` gave one."
     )
-    status: str = Field(description="A tool call's status, or else `done` or `failed`.")
+    status: Literal["queued", "running", "needs_you", "done", "failed", "outcome_unknown"]
     error: str | None = None
     name: str = Field("", description="The function that was called.")
     label: str = Field("", description="Its tool's name.")

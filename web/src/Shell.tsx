@@ -3,6 +3,7 @@
 import { CloudOff } from "lucide";
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { OpenAudit } from "./audit/opening.tsx";
 import { closeDialog, dialog, Modal, showDialog } from "./controls/Dialog.tsx";
 import { Icon } from "./controls/Icon.tsx";
 import { Working } from "./controls/Notice.tsx";
@@ -101,6 +102,7 @@ function Frame() {
         <Toast toast={session.toast} />
       </main>
       <OpenPanel isNarrow={isNarrow} />
+      <OpenAudit isNarrow={isNarrow} />
       {isNarrow && isDrawerOpen && (
         <Modal label={_("Chats")} class="drawer" onClose={toggleSidebar}>
           <Sidebar onHide={toggleSidebar} />

@@ -4,6 +4,8 @@ import type { components } from "./schema.ts";
 import { ChatSocket, type SocketStatus } from "./socket.ts";
 import { type Query, type Sending, type Space, type Transport, tenantPath } from "./transport.ts";
 import type {
+  Audit,
+  AuditStep,
   BranchPage,
   Branding,
   Capabilities,
@@ -20,6 +22,7 @@ import type {
   NewThread,
   Page,
   Preferences,
+  PublicKey,
   Question,
   Rating,
   Run,
@@ -202,6 +205,25 @@ export class Chat {
   /** A tool's result, as it was recorded. */
   evidence(space: Space, runId: string, evidenceId: string): Promise<Evidence> {
     return this.get(space, `${run(runId)}/evidence/${encodeURIComponent(evidenceId)}`);
+  }
+
+  /** A run's typed receipts. It fails with `SOURCE_UNAVAILABLE` once one of its sources is out of reach. */
+  audit(space: Space, runId: string): Promise<Audit> {
+    return this.get(space, `${run(runId)}/audit`);
+  }
+
+  auditSteps(space: Space, runId: string, page: { limit?: number } = {}): Promise<Page<AuditStep>> {
+    return this.get(space, `${run(runId)}/audit/steps`, page);
+  }
+
+  /** A completed answer's signed proof, for `koinon verify`. Save it byte for byte. */
+  proof(space: Space, runId: string): Promise<Blob> {
+    return this.transport.download(tenantPath(space, `chat/${run(runId)}/proof`));
+  }
+
+  /** The key that checks this installation's proofs. */
+  proofKey(space: Space): Promise<PublicKey> {
+    return this.get(space, "proof-key");
   }
 
   /** What may be picked in an experience, or in standard chat. `q` is part of an item's name. */

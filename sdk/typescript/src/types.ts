@@ -49,6 +49,13 @@ export type SharedCopy = Schemas["SharedCopy"];
 export type Branding = Schemas["Brand"];
 export type ExportFormat = "pdf" | "md" | "json";
 
+export type Audit = Schemas["Audit"];
+export type AuditStep = Schemas["AuditStep"];
+export type Receipt = Schemas["Receipt"];
+export type SourceReceipt = Schemas["SourceReceipt"];
+export type CodeReceipt = Schemas["CodeReceipt"];
+export type PublicKey = Schemas["PublicKey"];
+
 export type Citation = Schemas["CitationPart"];
 export type FilePart = Schemas["FilePart"];
 export type Scope = NonNullable<Question["scope"]>;

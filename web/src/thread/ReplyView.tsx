@@ -3,6 +3,7 @@
 import { isActive, type Message, textOf } from "@koinon/sdk";
 import { ChevronDown, CircleAlert, CircleStop, ClipboardType, RefreshCw } from "lucide";
 import type { ComponentChildren } from "preact";
+import { AuditButton } from "../audit/opening.tsx";
 import { CopyButton } from "../controls/CopyButton.tsx";
 import { Icon, IconButton } from "../controls/Icon.tsx";
 import { Menu, MenuItem } from "../controls/Menu.tsx";
@@ -47,6 +48,7 @@ export function ReplyView(props: MessageProps) {
         </Menu>
       )}
       <Rating {...props} />
+      {message.run_id && <AuditButton runId={message.run_id} />}
       {answerer && <small class="answerer">{`${answerer.model} · ${answerer.provider}`}</small>}
     </>
   );

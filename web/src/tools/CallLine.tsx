@@ -10,7 +10,7 @@ import { Exact, ExactText, parseExactly } from "./Exact.tsx";
 
 const SHOWN_CHARACTERS = 20_000;
 
-function statusOf({ status, error }: ToolCall) {
+export function statusOf({ status, error }: Pick<ToolCall, "status" | "error">) {
   if (error === "DECLINED") return { icon: Ban, word: _("Declined") };
   return {
     queued: { icon: CircleDashed, word: _("Queued") },
