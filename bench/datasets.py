@@ -130,7 +130,7 @@ def large(scratch: Path, rows: str = "5000000") -> None:
 
 
 def _write(path: Path, rows: int) -> None:
-    duckdb.sql(SALES.format(rows)).write_csv(str(path))
+    duckdb.execute(f"COPY ({SALES.format(rows)}) TO {literal(path)}")
 
 
 def bare_import(source: Path, target: Path) -> object:

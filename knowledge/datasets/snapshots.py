@@ -5,6 +5,7 @@ A revision's `details` hold what may change: `choices` and `descriptions`, which
 """
 
 import re
+import shutil
 import tempfile
 import unicodedata
 from pathlib import Path, PurePosixPath
@@ -22,7 +23,8 @@ from knowledge.models import Revision
 from knowledge.resident import Resident
 from tenants.errors import KoinonError
 
-_importing = Resident(idle_seconds=10, niceness=5)
+# By whether the file is private: a person waits for that, and not behind the Library.
+_importing = {private: Resident(idle_seconds=10, niceness=5) for private in (True, False)}
 
 
 def choices_of(revision: Revision) -> dict[str, TableChoices]:
@@ -34,9 +36,8 @@ def load(revision: Revision) -> Loaded:
     snapshot = Snapshot(tenant_id=revision.tenant_id, revision=revision)
     snapshot.file.name = snapshot_file(str(revision.file.name), snapshot.id)
     target = Path(snapshot.file.path)
-    for stale in target.parent.glob(f"{revision.id}.scratch*/*.*"):  # of a worker that was killed
-        if stale.is_file():
-            stale.unlink()
+    for stale in target.parent.glob(f"{revision.id}.scratch*"):  # of a worker that was killed
+        shutil.rmtree(stale)
     with tempfile.TemporaryDirectory(prefix=f"{revision.id}.scratch", dir=target.parent) as scratch:
         manifest = _import(revision, made := Path(scratch) / "snapshot.duckdb")
         snapshot.recorded = manifest.model_dump()
@@ -67,7 +68,7 @@ def load(revision: Revision) -> Loaded:
 def _import(revision: Revision, target: Path) -> Manifest:
     mebibytes = settings.KOINON_IMPORT_MIB
     try:
-        manifest: Manifest = _importing.call(
+        manifest: Manifest = _importing[revision.item.collection_id is None].call(
             "knowledge.datasets.intake:import_file",
             Path(revision.file.path),
             revision.name.rpartition(".")[2].lower(),

@@ -27,7 +27,7 @@ SAMPLE_ROWS = 3
 CELL_CHARACTERS = 500
 
 # By run. Calls go side by side, so one that has not left its evidence yet must count too.
-_attempts: TTLCache[UUID | None, int] = TTLCache(10_000, ttl=600)
+_attempts: TTLCache[UUID, int] = TTLCache(10_000, ttl=600)
 
 
 def _function(name: str, description: str, argument: str, required: bool = True) -> ToolFunction:
@@ -81,6 +81,7 @@ class Sql(Kind):
 
 async def _attempt(context: Context, sql: str, entries: dict[str, Entry]) -> Query:
     run_id, most = context.run_id, settings.KOINON_QUERIES_PER_RUN
+    assert run_id, "An operator cannot try a built-in tool."
     earlier = Evidence.objects.of(context.actor.tenant_id).filter(run_id=run_id, kind="query")
     recorded = await in_database(earlier.count)
     _attempts[run_id] = count = max(recorded, _attempts.get(run_id, 0)) + 1

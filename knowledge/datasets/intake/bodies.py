@@ -180,7 +180,8 @@ def _settle_totals(
             whole[key] += n
             part[key] += n
 
-    sure, doubtful = [], []
+    sure: list[Numbered] = []
+    doubtful: list[Numbered] = []
     for (number, row), matches in suspects:
         label, matches = total_label(row), matches | adds_up(row, whole)
         gaps = len(filled(row)) < len(filled(header.cells))

@@ -122,6 +122,8 @@ class Profile:
                 self.sizes[mark].add(exact, count)
         if number.point != number.comma:
             self.examples.setdefault("mark", str(value))
+        elif number.point and 100 <= abs(number.point) < 1000:
+            self.signs.add("hundreds")
         if number.is_code:
             self.examples.setdefault("code", str(value))
         if number.unit or number.point:  # Zero is the same in every unit.
@@ -130,6 +132,12 @@ class Profile:
     @property
     def kind(self) -> str:
         return next(iter(self.kinds)) if len(self.kinds) == 1 else "text"
+
+    def looks_grouped(self, mark: str) -> bool:
+        """Beside 955, a 1,360 is hardly one and a bit, whatever other columns do."""
+        sign = "," if mark == "comma" else "."
+        undecided = len(self.fitting("decimal_mark")) > 1 and self.kind == "number"
+        return undecided and "hundreds" in self.signs and sign in self.examples.get("mark", "")
 
     def fitting(self, setting: str) -> list[str]:
         """The decimal marks or date orders under which the most values can be read."""
@@ -224,10 +232,14 @@ class Typist:
         kind = "number" if setting == "decimal_mark" else "date"
         others = [each.fitting(setting) for each in self.profiles.values() if each.kind == kind]
         shown = {other[0] for other in others if len(other) == 1}
-        if len(shown) == 1:
-            return shown.pop()
-        if custom and not shown:
-            return custom
+        likely = custom if not shown else shown.pop() if len(shown) == 1 else None
+        doubted = (
+            kind == "number"
+            and likely
+            and any(p.looks_grouped(likely) for p in self.profiles.values())
+        )
+        if likely and not doubted:
+            return likely
         self.table.ask(setting.upper(), name, setting, fitting, text=example)
         return ""
 
