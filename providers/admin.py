@@ -12,6 +12,8 @@ from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from providers import checks
+from providers.budgets.models import Budget
+from providers.budgets.spending import share_of, spending_of
 from providers.models import (
     BUILTIN,
     CAPABILITIES,
@@ -126,6 +128,7 @@ class ModelAdmin(CheckedAdmin):
     fieldsets = (
         (None, {"fields": ("provider", "name", "slug", "label", "space", "enabled")}),
         (_("Limits"), {"fields": ("context_tokens", "privacy_level")}),
+        (_("Prices"), {"fields": ("input_price", "output_price")}),
         (
             _("What it is sent"),
             {"fields": ("takes_tools", "takes_images", "takes_system_prompt", "filters")},
@@ -144,6 +147,32 @@ class ModelAdmin(CheckedAdmin):
         return {"facts": [_line(row.provider, Fact.CONNECTED), *lines], "target": row.target()}
 
 
+@admin.register(Budget, site=site)
+class BudgetAdmin(ManagedAdmin):
+    section, icon, position = MODELS, "savings", 25
+    prepopulated_fields = {"slug": ("name",)}
+    search_fields = ("name", "slug")
+    ordering = ("name",)
+    list_display = ("name", "whose", "period", "tokens", "money", "used")
+    list_select_related = ("team", "member__user", "token")
+    fieldsets = (
+        (None, {"fields": ("name", "slug", "period", "tokens", "money")}),
+        (
+            _("For one of these, or else the whole organisation"),
+            {"fields": ("team", "member", "token")},
+        ),
+    )
+
+    @display(description=_("applies to"))
+    def whose(self, budget: Budget) -> Any:
+        return budget.team or budget.member or budget.token or _("The organisation")
+
+    @display(description=_("used"))
+    def used(self, budget: Budget) -> str:
+        spent = spending_of(budget)
+        return f"{share_of(budget, spent.tokens, spent.money):.0%}"
+
+
 @admin.register(UsageRecord, site=site)
 class UsageAdmin(TenantAdmin):
     section, icon, position = MODELS, "monitoring", 30
@@ -159,6 +188,7 @@ class UsageAdmin(TenantAdmin):
         "outcome",
         "input_tokens",
         "output_tokens",
+        "cost",
         "counted_by",
     )
     fields = (*list_display, "milliseconds", "member_id", "agent_id", "run_id")

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from providers import checks, downloads
+from providers.budgets import api as budgets
 from providers.models import CAPABILITIES, Download, Fact, Model, Provider, State, UsageRecord
 from tenants.api.serializers import ConfigurationSerializer, Strict
 from tenants.api.views import ConfigurationViewSet, TenantViewSet, routes_for
@@ -76,6 +77,8 @@ class ModelSerializer(ConfigurationSerializer):
             "takes_images",
             "takes_system_prompt",
             "filters",
+            "input_price",
+            "output_price",
             "enabled",
             "checked_at",
         )
@@ -144,6 +147,6 @@ class Downloads(mixins.CreateModelMixin, mixins.RetrieveModelMixin, TenantViewSe
         return downloads.current(super().get_object())
 
 
-routes = routes_for(
+routes = budgets.routes + routes_for(
     {"providers": Providers, "models": Models, "usage": Usage, "model-downloads": Downloads}
 )

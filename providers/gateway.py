@@ -3,7 +3,6 @@
 import asyncio
 import random
 import threading
-import time
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from importlib import import_module
@@ -12,11 +11,11 @@ from uuid import uuid4
 
 from django.utils.translation import gettext as _
 
-from providers import embedding, history, usage
-from providers.conversation import Prompt, Reply, Sink, Usage
+from providers import embedding, history
+from providers.conversation import Prompt, Reply, Sink, Usage, estimate_prompt, estimate_tokens
 from providers.errors import ModelUnavailable, ProviderError
 from providers.target import Protocol, Target
-from providers.usage import Caller
+from providers.usage import Caller, Meter
 from tenants import outbound
 
 if TYPE_CHECKING:
@@ -29,6 +28,7 @@ T = TypeVar("T")
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60
 KEPT_CLIENTS = 256
+BUDGETED_OUTPUT_TOKENS = 4096  # What is reserved must have a limit, if the prompt sets none.
 
 _MODULES: dict[str, str] = {
     Protocol.OPENAI: "openai",
@@ -61,7 +61,9 @@ async def embed(
     require_level(target, privacy_level)
 
     async def attempt(batch: list[str]) -> list[list[float]]:
-        started, used, outcome = time.monotonic(), Usage(input_tokens=0, output_tokens=0), "stopped"
+        used, outcome = Usage(input_tokens=0, output_tokens=0), "stopped"
+        meter = Meter(target, caller)
+        await meter.reserve(lambda: _at_most(sum(map(estimate_tokens, batch)), 0))
         try:
             vectors, used = await embedding.request(target, batch, queries=queries)
             outcome = "stop"
@@ -70,7 +72,7 @@ async def embed(
             outcome = error.code
             raise
         finally:
-            await usage.record(target, caller, used, outcome, time.monotonic() - started)
+            await meter.record(used, outcome)
 
     vectors = []
     for start in range(0, len(texts), embedding.BATCH):
@@ -105,19 +107,24 @@ def require_level(target: Target, privacy_level: int) -> None:
 async def _recorded_attempt(
     client: "Client", target: Target, prompt: Prompt, sink: Sink | None, caller: Caller
 ) -> Reply:
+    meter = Meter(target, caller)
+    most = prompt.max_output_tokens or min(BUDGETED_OUTPUT_TOKENS, target.context_tokens // 4)
+    if await meter.reserve(lambda: _at_most(estimate_prompt(prompt), most)):
+        prompt = prompt.model_copy(update={"max_output_tokens": most})
     attempt = client.attempt(target, prompt, sink)
-    started = time.monotonic()
     try:
         reply = await attempt.run()
     except (Exception, asyncio.CancelledError) as error:
         stopped = isinstance(error, asyncio.CancelledError)
         outcome = "stopped" if stopped else getattr(error, "code", "INTERNAL_ERROR")
-        await usage.record(
-            target, caller, attempt.usage(error), outcome, time.monotonic() - started
-        )
+        await meter.record(attempt.usage(error), outcome)
         raise
-    await usage.record(target, caller, attempt.usage(), reply.finish, time.monotonic() - started)
+    await meter.record(attempt.usage(), reply.finish)
     return reply
+
+
+def _at_most(sent: int, written: int) -> Usage:
+    return Usage(input_tokens=sent, output_tokens=written, estimated=True)
 
 
 async def client_for(target: Target) -> "Client":

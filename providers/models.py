@@ -1,7 +1,7 @@
 """Providers, their models, and the record of every call."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -191,6 +191,18 @@ class Provider(Checked):
         return USUAL_ADDRESSES.get(self.protocol, "").format(region=self.region)
 
 
+def _price(label: Any) -> "models.DecimalField[Any, Any]":
+    return models.DecimalField(
+        label,
+        max_digits=12,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text=_("US dollars for a million tokens. Leave both empty for the published prices."),
+    )
+
+
 class Model(Checked):
     provider = models.ForeignKey(
         Provider, models.RESTRICT, related_name="models", verbose_name=_("provider")
@@ -236,6 +248,8 @@ class Model(Checked):
         default=True,
         help_text=_("If not, instructions go in front of the first question."),
     )
+    input_price = _price(_("price of input"))
+    output_price = _price(_("price of output"))
     filters = models.ManyToManyField(
         Filter, blank=True, related_name="+", verbose_name=_("filters")
     )
@@ -267,6 +281,7 @@ class Model(Checked):
             is_builtin=self.provider.is_builtin,
             is_starter=self.provider.is_builtin and self.name == STARTER_NAME,
             is_proved=self.is_proved,
+            prices=None if self.input_price is None else (self.input_price, self.output_price),
         )
 
     def problem(self) -> KoinonError | None:
@@ -280,6 +295,8 @@ class Model(Checked):
         return self.provider.problem()
 
     def before_change(self, actor: "Actor", previous: Self | None) -> None:
+        if (self.input_price is None) != (self.output_price is None):
+            raise Invalid.field("output_price", _("Give both prices, or neither."))
         if previous and previous.slug == BUILTIN:
             self._keep(previous, "slug", "name", "provider", "space_id")
         elif not (self.provider_id and self.provider.is_builtin and self.name == STARTER_NAME):
@@ -309,6 +326,7 @@ class UsageRecord(TenantRow):
     input_tokens = models.PositiveBigIntegerField(_("input tokens"))
     output_tokens = models.PositiveBigIntegerField(_("output tokens"))
     estimated = models.BooleanField(_("estimated"))
+    cost = models.DecimalField(_("US dollars"), max_digits=24, decimal_places=10, null=True)
     milliseconds = models.PositiveIntegerField(_("milliseconds"))
 
     class Meta:
@@ -347,3 +365,6 @@ class Download(TenantRow):
     @classmethod
     def visible(cls, actor: "Actor") -> Q:
         return Q(member_id=actor.member_id)
+
+
+from providers.budgets import models as budgets  # noqa: E402, F401 - Django looks for models here

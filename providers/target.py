@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from uuid import UUID
 
@@ -61,6 +62,8 @@ class Target(Endpoint):
     is_builtin: bool = False
     is_starter: bool = False
     is_proved: bool = False
+    prices: tuple[Decimal, Decimal] | None = None
+    """The operator's, for a million tokens of input and of output."""
 
     @cached_property
     def identity(self) -> str:

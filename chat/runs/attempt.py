@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from django.db import Error as DatabaseError
@@ -81,7 +82,8 @@ class Attempt:
 
     def caller(self, purpose: str) -> Caller:
         run = self.run
-        return Caller(run.tenant_id, run.member_id, run.token_id, run.id, run.agent_id, purpose)
+        whose = run.tenant_id, run.member_id, run.token_id, run.id, run.agent_id
+        return Caller(*whose, purpose, self.actor.stamp, partial(self.say_once, "BUDGET_LOW"))
 
     def screened(self, text: str) -> str:
         """For words that reach an answer without streaming through the output filters."""

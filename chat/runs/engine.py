@@ -20,6 +20,7 @@ from chat.threads import journal
 from chat.threads.bus import background_loop
 from chat.threads.events import State
 from providers import gateway
+from providers.budgets.spending import settle_abandoned
 from tenants.database import Lane, in_database
 from tenants.errors import KoinonError
 
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 CLAIM_SECONDS = 1  # without being woken
 SWEEP_SECONDS = 1
 WATCH_SECONDS = 0.5
-PRUNE_SECONDS = 300
+TIDY_SECONDS = 300
 HANDOVER_SECONDS = 5
 
 
@@ -65,7 +66,8 @@ class Engine:
             _repeat(self._watch, WATCH_SECONDS, self._watch_now),
             _repeat(self._renew, settings.KOINON_LEASE_SECONDS / 4),
             _repeat(self._sweep, SWEEP_SECONDS),
-            _repeat(lambda: in_database(journal.prune), PRUNE_SECONDS),
+            _repeat(lambda: in_database(journal.prune), TIDY_SECONDS),
+            _repeat(lambda: in_database(settle_abandoned), TIDY_SECONDS),
         ]
         self._duties = [asyncio.create_task(duty) for duty in duties]
 

@@ -49,6 +49,7 @@ SECTIONS = {
     "catalogues": Section("tools.api.CatalogueSerializer"),
     "agents": Section("chat.agents.api.AgentSerializer"),
     "experiences": Section("chat.agents.api.ExperienceSerializer"),
+    "budgets": Section("providers.budgets.api.BudgetSerializer"),
 }
 
 

@@ -1,5 +1,6 @@
 import uuid
 
+import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.datetime
@@ -18,6 +19,121 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Budget",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(default=0, editable=False, verbose_name="revision"),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="changed")),
+                ("name", models.CharField(blank=True, max_length=200, verbose_name="name")),
+                (
+                    "slug",
+                    models.SlugField(
+                        db_index=False,
+                        help_text="A short name for addresses and configuration files.",
+                        max_length=64,
+                        validators=[tenants.rows.not_an_id],
+                        verbose_name="slug",
+                    ),
+                ),
+                (
+                    "period",
+                    models.CharField(
+                        choices=[("day", "Day"), ("month", "Month")],
+                        default="month",
+                        help_text="Periods follow UTC.",
+                        verbose_name="period",
+                    ),
+                ),
+                (
+                    "tokens",
+                    models.PositiveBigIntegerField(
+                        blank=True,
+                        help_text="Input and output together.",
+                        null=True,
+                        verbose_name="limit in tokens",
+                    ),
+                ),
+                (
+                    "money",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        help_text="With this set, a model that has no price is refused.",
+                        max_digits=16,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="limit in US dollars",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.member",
+                        verbose_name="member",
+                    ),
+                ),
+                (
+                    "space",
+                    models.ForeignKey(
+                        blank=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="tenants.space",
+                        verbose_name="space",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.team",
+                        verbose_name="team",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "token",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.apitoken",
+                        verbose_name="token",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "budget",
+                "verbose_name_plural": "budgets",
+                "abstract": False,
+            },
+        ),
         migrations.CreateModel(
             name="Download",
             fields=[
@@ -300,6 +416,30 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "input_price",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        help_text="US dollars for a million tokens. Leave both empty for the published prices.",
+                        max_digits=12,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="price of input",
+                    ),
+                ),
+                (
+                    "output_price",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        help_text="US dollars for a million tokens. Leave both empty for the published prices.",
+                        max_digits=12,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="price of output",
+                    ),
+                ),
+                (
                     "filters",
                     models.ManyToManyField(
                         blank=True, related_name="+", to="filters.filter", verbose_name="filters"
@@ -341,6 +481,71 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Reservation",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "spending_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), size=None
+                    ),
+                ),
+                ("tokens", models.PositiveBigIntegerField()),
+                ("money", models.DecimalField(decimal_places=10, max_digits=24)),
+                ("expires_at", models.DateTimeField()),
+                ("estimate", models.JSONField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Spending",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("start", models.DateTimeField()),
+                ("tokens", models.PositiveBigIntegerField()),
+                ("money", models.DecimalField(decimal_places=10, max_digits=24)),
+                (
+                    "budget",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="spendings",
+                        to="providers.budget",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="UsageRecord",
             fields=[
                 (
@@ -367,6 +572,12 @@ class Migration(migrations.Migration):
                 ("input_tokens", models.PositiveBigIntegerField(verbose_name="input tokens")),
                 ("output_tokens", models.PositiveBigIntegerField(verbose_name="output tokens")),
                 ("estimated", models.BooleanField(verbose_name="estimated")),
+                (
+                    "cost",
+                    models.DecimalField(
+                        decimal_places=10, max_digits=24, null=True, verbose_name="US dollars"
+                    ),
+                ),
                 ("milliseconds", models.PositiveIntegerField(verbose_name="milliseconds")),
                 (
                     "tenant",
@@ -384,6 +595,12 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.AddConstraint(
+            model_name="budget",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "slug"), name="providers_budget_slug"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="provider",
             constraint=models.UniqueConstraint(
                 fields=("tenant", "slug"), name="providers_provider_slug"
@@ -394,6 +611,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("tenant", "slug"), name="providers_model_slug"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="spending",
+            constraint=models.UniqueConstraint(fields=("budget", "start"), name="one_spending"),
         ),
         migrations.AddIndex(
             model_name="usagerecord",

@@ -1,5 +1,7 @@
 """A provider, its model and a download, for the isolation walk."""
 
+from providers.budgets.models import Budget
+from providers.budgets.spending import reserve
 from providers.models import Download, UsageRecord
 
 SHARED = (UsageRecord,)
@@ -13,8 +15,11 @@ def furnish(sample):
                 {"slug": "lab", "name": name, "base_url": address, "api_key": sample.private_text}
             ],
             "models": [{"slug": "small", "provider": "lab", "name": name}],
+            "budgets": [{"slug": "all", "name": name, "tokens": 10**9}],
         }
     )
+    estimate = {"input_tokens": 1, "output_tokens": 1, "cost": None}
+    reserve(list(sample.rows(Budget)), estimate)
     Download(
         tenant_id=sample.organisation.id,
         member_id=sample.owner.id,

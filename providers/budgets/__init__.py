@@ -1,0 +1,1 @@
+"""Daily and monthly limits on what model calls may use."""

@@ -1,0 +1,83 @@
+"""Budgets are reserved before each call, and settled after it."""
+
+from datetime import date
+from decimal import Decimal
+
+from django.utils import timezone
+
+from providers.budgets.models import Budget, Reservation
+from providers.budgets.spending import settle_abandoned, spending_of
+from providers.conversation import Usage
+from providers.models import Model, UsageRecord
+from providers.prices import cost_of
+from tests.fixtures.chat import ok
+from tests.fixtures.model import says
+from tests.fixtures.waiting import eventually
+
+
+def spent(organisation):
+    return spending_of(Budget.objects.of(organisation.id).get())
+
+
+def test_a_teams_budget_warns_and_then_stops_only_that_team(chat, model, organisation):
+    model.default = lambda _: says("Hi", usage=(30, 12))
+    run = chat.ask("Before the budget").finish()
+    budget = {"slug": "daily", "team": "support", "period": "day", "tokens": 100}
+    organisation.apply({"budgets": [budget]})
+
+    assert run.then("Second").finish().statuses == []
+    assert run.then("Third").finish().statuses == ["BUDGET_LOW"]
+    refused = run.then("Fourth").fails_with("BUDGET_EXCEEDED")
+
+    assert "00:00 UTC" in refused.shown["error"]["detail"] and len(model.requests) == 3
+    limits = [r.get("max_tokens") or r.get("max_completion_tokens") for r in model.requests]
+    assert limits == [None, 4096, 4096]
+    operator = organisation.member("operator")
+    chat.of(operator).ask("Not in that team").finish()
+    assert ok(operator.api.get("budgets/daily"))["spent"]["tokens"] == 126
+
+
+def test_fifty_racing_runs_overspend_by_at_most_one_call(chat, model, organisation):
+    agent = {"slug": "helper", "max_output_tokens": 1000}
+    organisation.apply({"agents": [agent], "budgets": [{"slug": "all", "tokens": 3500}]})
+    answers = [says("Hi", usage=(10, 1000)).held_after(0) for _ in range(50)]
+    model.replies(*answers)
+
+    runs = [chat.ask("Hi") for _ in answers]
+    eventually(lambda: sum(run.row.get().state == "failed" for run in runs) == 46, timeout=60)
+    for answer in answers:
+        answer.release()
+
+    eventually(lambda: spent(organisation).tokens == 4 * 1010)
+    assert len(model.requests) == 4 and not Reservation.objects.of(organisation.id).exists()
+
+
+def test_money_needs_a_price_and_a_dead_workers_call_is_charged(chat, model, organisation):
+    organisation.apply({"budgets": [{"slug": "all", "money": 5}]})
+    chat.ask("Hi").fails_with("MODEL_HAS_NO_PRICE")
+    organisation.apply({"models": [{"slug": "small", "input_price": 2, "output_price": "10"}]})
+    model.replies(says("Hi", usage=(1000, 100)), says("Hi").held_after(0))
+    chat.ask("Hi").finish()
+    assert spent(organisation).money == Decimal("0.003")
+
+    chat.ask("Hi")
+    eventually(lambda: Reservation.objects.of(organisation.id).update(expires_at=timezone.now()))
+    settle_abandoned()
+
+    lost = UsageRecord.objects.of(organisation.id).get(outcome="WORKER_LOST")
+    assert (lost.estimated, lost.output_tokens) == (True, 4096)
+    assert spent(organisation).money == Decimal("0.003") + lost.cost
+
+
+def test_published_prices_go_by_address_and_periods_by_the_calendar(organisation, model):
+    providers = [{"slug": "cloud"}, {"slug": "lab", "base_url": model.url}]
+    models = [
+        {"slug": each["slug"], "provider": each["slug"], "name": "gpt-4o"} for each in providers
+    ]
+    organisation.apply({"providers": providers, "models": models})
+    cloud, lab = (each.target() for each in Model.objects.of(organisation.id).order_by("slug"))
+    usage = Usage(input_tokens=1000, output_tokens=1000)
+
+    assert (cost_of(cloud, usage), cost_of(lab, usage)) == (Decimal("0.0125"), None)
+    start, end = Budget(period="month").bounds(date(2028, 12, 31))
+    assert (start.date(), end.date()) == (date(2028, 12, 1), date(2029, 1, 1))
