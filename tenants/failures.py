@@ -8,11 +8,12 @@ from tenants.api.problems import problem
 from tenants.errors import Forbidden, Invalid, KoinonError, NotFound
 
 
-def error_page(request: HttpRequest, error: KoinonError) -> HttpResponse:
+def error_page(request: HttpRequest, error: KoinonError, typed: str = "") -> HttpResponse:
     if request.path.startswith(("/api/", "/v1/")):
         return problem(error)
     titles = {403: _("You cannot open this"), 404: _("Nothing here")}
-    context = {"title": titles.get(error.status, _("Something went wrong")), "error": error}
+    title = titles.get(error.status, _("Something went wrong"))
+    context = {"title": title, "error": error, "typed": typed}
     # Without the request: the page must not need the session or the database.
     return HttpResponse(render_to_string("error.html", context), status=error.status)
 
@@ -27,7 +28,9 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     detail = _("The form has expired, or cookies are blocked. Go back, reload and try again.")
-    return error_page(request, Forbidden(detail, code="CSRF_FAILED"))
+    own = request.headers.get("Sec-Fetch-Site") == "same-origin"  # No other site's words are shown.
+    typed = request.POST.get("text", "") if own else ""
+    return error_page(request, Forbidden(detail, code="CSRF_FAILED"), typed)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -92,7 +92,9 @@ def chat(request: HttpRequest, actor: Actor, thread_id: UUID | None = None) -> H
 
 
 def _home(request: HttpRequest, actor: Actor, error: KoinonError | None) -> HttpResponse:
-    threads = sidebar.threads_of(actor, sidebar.ThreadFilter(folder=None)).order_by("-updated_at")
+    threads = sidebar.threads_of(actor, sidebar.ThreadFilter(folder=None, started=True)).order_by(
+        "-updated_at"
+    )
     experiences = list(usable_experiences(actor).filter(enabled=True).order_by("name"))
     unavailable = None
     try:
