@@ -24,8 +24,6 @@ TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
 """
 PARAMETER stop <|im_end|>
 PARAMETER stop <|im_start|>
-PARAMETER temperature 0.2
-PARAMETER top_p 0.9
 PARAMETER num_thread 1
 '''
 MANIFEST = f"manifests/registry.ollama.ai/library/{NAME}/latest"

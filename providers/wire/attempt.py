@@ -98,6 +98,9 @@ class Attempt:
 
     async def _request(self) -> ModelResponse:
         settings = ModelSettings()
+        if self.target.is_starter:
+            # Ollama's OpenAI route samples at 1.0, where so small a model rambles. It can loop too.
+            settings = ModelSettings(temperature=0.2, max_tokens=1024)
         if self.prompt.max_output_tokens:
             settings["max_tokens"] = self.prompt.max_output_tokens
         if self.prompt.temperature is not None:

@@ -185,6 +185,7 @@ def test_the_builtin_model_follows_the_installation(organisation, model):
         target = stored(organisation, "builtin").target()
         assert (target.is_starter, target.privacy_level, target.takes_tools) == (True, 100, False)
         assert rest.post("models/builtin/probe").json()["is_proved"]
+        assert model.requests[-1]["temperature"] == 0.2
         assert (
             rest.patch("providers/builtin", {"base_url": "https://models.invalid"}).status_code
             == 400
