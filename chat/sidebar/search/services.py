@@ -113,7 +113,7 @@ def search(actor: Actor, wanted: SearchQuery) -> list[Hit]:
     ]
 
 
-def catch_up(owner: UUID, space: UUID) -> None:
+def catch_up(owner: UUID | None, space: UUID) -> None:
     whose = [owner, space]
     while query(_WAITING, [*whose, 1]):
         with transaction.atomic():
@@ -136,7 +136,7 @@ def _text(title: str | None, parts: str | None) -> str:
     return text_of(PARTS.validate_json(parts)) if parts else title or ""
 
 
-def _scoped(owner: UUID, space: UUID, terms: list[str]) -> list[str]:
+def _scoped(owner: UUID | None, space: UUID, terms: list[str]) -> list[str]:
     """Each person's terms begin alike, so that a search does not read through anyone else's."""
     digest = hashlib.sha256(f"{owner}{space}".encode()).digest()
     scope = b32encode(digest)[:4].decode()
