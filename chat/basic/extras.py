@@ -9,7 +9,7 @@ from chat.agents.plans import plan_for
 from chat.basic.views import REFRESH_SECONDS, member_page
 from chat.branding.services import brand_of
 from chat.runs import attachments
-from chat.runs.picking import pickable, set_scope
+from chat.runs.picking import ItemOption, pickable, set_scope
 from chat.runs.services import NewThread, start_thread
 from chat.runs.sources_api import SourceQuery
 from chat.threads.models import Thread
@@ -52,6 +52,7 @@ def page(request: HttpRequest, actor: Actor, thread_id: UUID) -> HttpResponse:
     q = SourceQuery.read({"q": request.GET.get("q", "")}).q
     offered, picked = pickable(actor, thread.route, q), thread.scope or {}
     earlier = Item.objects.visible_to(actor).filter(id__in=picked.get("item_ids") or ())
+    items = [*map(ItemOption.model_validate, earlier.filter(owner=None)), *offered.items]
     files = unsent(actor, thread)
     context = {
         "brand": brand_of(Tenant.objects.get(id=actor.tenant_id)),
@@ -62,7 +63,7 @@ def page(request: HttpRequest, actor: Actor, thread_id: UUID) -> HttpResponse:
         "q": q,
         "choices": {
             "collection_ids": offered.collections,
-            "item_ids": {item.id: item for item in (*earlier, *offered.items)}.values(),
+            "item_ids": {item.id: item for item in items}.values(),
         },
         "can_pick": bool(offered.collections or offered.items or q or thread.scope),
         "picked": {UUID(id) for ids in picked.values() for id in ids or ()},

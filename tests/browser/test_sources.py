@@ -276,3 +276,5 @@ def test_files_and_sources_need_no_javascript(chat, library, model, browser):
     expect(page.box).to_have_value("")
     (thread,) = ok(chat.api.get("chat/threads"))["results"]
     assert thread["scope"]["item_ids"] == [leave["id"]]
+    page.button("Files and sources (limited)").click()
+    expect(page.get_by_label("leave.md")).to_be_checked()
