@@ -104,14 +104,17 @@ class Person:
     async def ask_until(self, done, dice):
         while not done.is_set():
             await asyncio.sleep(dice.uniform(0, 2))
-            text = f"{self.name}-{uuid.uuid4().hex[:8]}"
-            question = {"client_request_id": text, "text": text}
-            thread = (await self.call("POST", "threads", json={"question": question}))["id"]
-            self.asked[thread] = text, (events := [])
-            while not (events and events[-1].get("state") in ENDED):
-                with suppress(aiohttp.ClientError, ConnectionError):
-                    await self.follow(thread, events)
-                await asyncio.sleep(0.2)
+            await self.ask()
+
+    async def ask(self):
+        text = f"{self.name}-{uuid.uuid4().hex[:8]}"
+        question = {"client_request_id": text, "text": text}
+        thread = (await self.call("POST", "threads", json={"question": question}))["id"]
+        self.asked[thread] = text, (events := [])
+        while not (events and events[-1].get("state") in ENDED):
+            with suppress(aiohttp.ClientError, ConnectionError):
+                await self.follow(thread, events)
+            await asyncio.sleep(0.2)
 
     async def follow(self, thread, events):
         async with self.http.ws_connect("/ws/v1/tenants/bench/chat") as self.socket:
@@ -239,6 +242,16 @@ async def run(server, port, args):
     }
 
 
+def configuration(origin):
+    shop = {"slug": "shop", "kind": "openapi", "spec_file": "shop.json", "base_url": origin}
+    return {
+        "providers": [{"slug": "mock", "base_url": f"{origin}/v1", "timeout_seconds": 5}],
+        "tools": [shop | {"operations": "all", "approval": "never"}],
+        "catalogues": [{"slug": "open", "everyone": True, "tools": ["shop"]}],
+        "agents": [{"slug": "paced", "model": "paced", "tools": ["shop"]}],
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=200)
@@ -249,16 +262,11 @@ def main():
     os.environ["KOINON_LEASE_SECONDS"] = str(LEASE_SECONDS)  # More recoveries in the same time.
 
     origin, started = f"http://127.0.0.1:{(port := free_port())}", time.monotonic()
-    shop = {"slug": "shop", "kind": "openapi", "spec_file": "shop.json", "base_url": origin}
-    extra = {
-        "providers": [{"slug": "mock", "base_url": f"{origin}/v1", "timeout_seconds": 5}],
-        "tools": [shop | {"operations": "all", "approval": "never"}],
-        "catalogues": [{"slug": "open", "everyone": True, "tools": ["shop"]}],
-        "agents": [{"slug": "paced", "model": "paced", "tools": ["shop"]}],
-    }
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "shop.json").write_text(json.dumps(SHOP))
-        with servers.koinon(Path(folder), origin, users=args.streams, extra=extra) as server:
+        with servers.koinon(
+            Path(folder), origin, users=args.streams, extra=configuration(origin)
+        ) as server:
             result = asyncio.run(run(server, port, args))
     print(json.dumps(result | {"seconds": round(time.monotonic() - started)}))
     raise SystemExit(bool(result["violations"]))

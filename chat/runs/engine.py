@@ -9,6 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import Error as DatabaseError
+from django.db.backends.signals import connection_created
 from django.utils import translation
 from django.utils.translation import gettext as _
 
@@ -45,6 +46,7 @@ class Engine:
         self._stopping = self._was_full = False
 
     def start(self) -> None:
+        connection_created.connect(leases.bound_waits)
         gateway.warm_up(["openai"])
         self._call(self._start())
 

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import translation
 from django.utils.translation import gettext as _
 
@@ -28,13 +29,22 @@ def _lease() -> timedelta:
     return timedelta(seconds=settings.KOINON_LEASE_SECONDS)
 
 
+def bound_waits(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """A worker that freezes inside a transaction loses its locks before it loses its leases."""
+    most = f"{round(settings.KOINON_LEASE_SECONDS * 700)}ms"
+    for name in ("lock_timeout", "idle_in_transaction_session_timeout"):
+        connection.connection.execute("SELECT set_config(%s, %s, false)", [name, most])
+
+
 # Tenants take turns: the one with the fewest runs going is served first.
 # Everyone locks the thread before its run.
 _CLAIM = """
 WITH due AS MATERIALIZED (
-    SELECT id, thread_id FROM chat_run r WHERE state = 'queued'
-    ORDER BY row_number() OVER (PARTITION BY tenant_id ORDER BY created_at)
-        + (SELECT count(*) FROM chat_run WHERE state = 'running' AND tenant_id = r.tenant_id),
+    SELECT id, thread_id FROM chat_run LEFT JOIN (
+        SELECT tenant_id, count(*) AS going FROM chat_run WHERE state = 'running' GROUP BY 1
+    ) busy USING (tenant_id)
+    WHERE state = 'queued'
+    ORDER BY row_number() OVER (PARTITION BY tenant_id ORDER BY created_at) + coalesce(going, 0),
         created_at
     LIMIT %s
 ), held AS (

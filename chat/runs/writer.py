@@ -20,6 +20,20 @@ logger = logging.getLogger(__name__)
 TICK_SECONDS, TICK_SECONDS_PER_RUN, LONGEST_TICK_SECONDS = 0.03, 0.0012, 0.15
 
 
+def _take(attempt: Attempt) -> list[str]:
+    """A fault in one run's sieves must not stop the writer, which all runs share."""
+    try:
+        return attempt.output.take()
+    except Exception:
+        logger.exception("Run %s failed", attempt.run.id)
+        attempt.interrupt(_not_storable())
+        return []
+
+
+def _not_storable() -> Withdrawn:
+    return Withdrawn(_("The answer could not be stored."), code="NOT_STORABLE")
+
+
 class Writer:
     def __init__(self, attempts: Collection[Attempt], on_refusal: Callable[[], None]) -> None:
         self._attempts = attempts
@@ -55,7 +69,7 @@ class Writer:
 
     async def _flush(self, attempts: list[Attempt]) -> None:
         storing = asyncio.get_running_loop().create_future()
-        writes = {a: journal.Write(a.run.thread_id, a.output.take(), a.fence) for a in attempts}
+        writes = {a: journal.Write(a.run.thread_id, _take(a), a.fence) for a in attempts}
         for attempt in attempts:
             attempt.storing = storing
             if attempt.output.refusal:
@@ -72,7 +86,7 @@ class Writer:
             return
         try:
             stored = await self._lane(journal.store, list(writes.values()))
-        except DataError:
+        except (DataError, TypeError):  # The second is for text that JSON cannot hold.
             await self._store_singly(writes)
             return
         except DatabaseError as error:
@@ -94,4 +108,4 @@ class Writer:
                 await self._store({attempt: write})
         else:
             [attempt] = writes
-            attempt.interrupt(Withdrawn(_("The answer could not be stored."), code="NOT_STORABLE"))
+            attempt.interrupt(_not_storable())
