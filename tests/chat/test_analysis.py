@@ -5,9 +5,10 @@ import json
 
 import pytest
 
-from chat.runs.traces import trace_of
+from audit.traces import Trace
 from providers.models import UsageRecord
 from tests.filters.examples import words
+from tests.fixtures.chat import ok
 from tests.fixtures.model import calls, says
 from tests.fixtures.waiting import eventually
 
@@ -23,8 +24,13 @@ def results(request):
     return [message["content"] for message in request["messages"] if message["role"] == "tool"]
 
 
+def trace_of(run):
+    shown = ok(run.chat.api.get(f"chat/runs/{run.id}/audit"))["rlm_tools"]
+    return shown and Trace.model_validate(shown)
+
+
 def fates(run):
-    receipts = trace_of(run.row.get()).receipts
+    receipts = trace_of(run).receipts
     return [(r.result_kind, r.outcome, r.execution_status, r.execution_state) for r in receipts]
 
 
@@ -74,7 +80,7 @@ def test_code_reads_in_scope_asks_the_model_and_gives_a_cited_answer(
         ("accepted_final", "accepted", "succeeded", "ready"),
         ("execution_failure", "rejected", None, "ready"),
     ]
-    trace = trace_of(run.row.get())
+    trace = trace_of(run)
     first, second, third, _, final, _ = trace.receipts
     assert not trace.may_be_partial
     assert first.model_call_id == second.model_call_id != third.model_call_id
@@ -161,6 +167,21 @@ def test_limits_halt_the_sandbox_but_not_the_answer(chat, model):
     assert errors == [None] * 20 + ["TOO_MANY_ITERATIONS"]
 
 
+def test_sub_questions_and_evidence_have_their_own_limits(chat, model, library):
+    library.add("notes.csv", "id,note\n" + "".join(f"{n},{'x' * 2000}\n" for n in range(1000)))
+    until_refused = "try:\n  for n in range(50): %s\nexcept RuntimeError as error: print(n, error)"
+    model.replies(
+        python(until_refused % "sql('SELECT * FROM notes')") + python(until_refused % "ask('?')"),
+        *(says("Yes.") for _ in range(31)),
+    )
+
+    chat.of(library.editor).ask("Read it all").finish()
+
+    rows, questions = results(model.requests[-1])
+    assert "EVIDENCE_LIMIT" in rows and not rows.startswith("0")
+    assert questions.startswith('30 {"error":"TOO_MANY_SUB_QUESTIONS"')
+
+
 def test_others_are_answered_while_a_script_spins_and_stop_ends_it(chat, model):
     model.replies(python("ask('Ready?')\nwhile True: pass"), says("Yes."))
     run = chat.ask("Spin")
@@ -171,9 +192,9 @@ def test_others_are_answered_while_a_script_spins_and_stop_ends_it(chat, model):
     run.cancel()
 
     assert (other.text, spinning) == ("You said: Hello", "running")
-    assert trace_of(other.row.get()) is None
+    assert trace_of(other) is None
     assert fates(run.reaches("cancelled")) == [("execution_failure", "accepted", None, "halted")]
-    assert trace_of(run.row.get()).may_be_partial
+    assert trace_of(run).may_be_partial
 
 
 def test_the_model_is_told_when_its_variables_are_gone(chat, model):
@@ -187,4 +208,4 @@ def test_the_model_is_told_when_its_variables_are_gone(chat, model):
     run.finish()
     _, lost, _, kept = results(model.requests[-1])
     assert "variables of earlier calls are gone" in lost and "NameError" in lost and kept == "2"
-    assert trace_of(run.row.get()).may_be_partial
+    assert trace_of(run).may_be_partial

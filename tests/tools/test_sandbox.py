@@ -35,7 +35,7 @@ def test_variables_last_and_an_error_costs_none_of_them():
         "try:\n    shout('')\nexcept RuntimeError as error:\n    print(error)\ntwice()",
         "shout(['a'])",
         "words = 'x' * 17_000_000",
-        "len(words)",
+        "é = 1; (len(\n  words)), é  # both",
         shout=shout,
     )
 
@@ -45,7 +45,7 @@ def test_variables_last_and_an_error_costs_none_of_them():
     assert "SyntaxError" in unreadable.text and unreadable.state == "ready"
     assert last.text == "Say something.\n['A', 'B', 'C', 'A', 'B', 'C']"
     assert "takes only strings" in misused.text
-    assert (large.text, after.text) == (NOT_KEPT, "3")
+    assert (large.text, after.text) == (NOT_KEPT, "(3, 1)")
 
 
 def test_code_reaches_no_file_setting_module_or_other_sandbox(tmp_path, monkeypatch):
@@ -78,6 +78,7 @@ def test_code_reaches_no_file_setting_module_or_other_sandbox(tmp_path, monkeypa
         ("while True:\n    try:\n        pass\n    except BaseException:\n        pass", "time"),
         ("x = 'a' * 10**10", "memory"),
         ("10 ** 10 ** 10", "memory"),
+        ("['a' * 10**6] * 3000", "memory"),
         ("a = [1]\nfor _ in range(80):\n    a = [a, a]\na", ""),
         ("while True:\n    print('x' * 10_000)", ""),
     ],

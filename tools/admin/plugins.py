@@ -1,6 +1,6 @@
 """The admin's page for switching installed plugins on."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
@@ -18,7 +18,7 @@ from tools.plugins.registry import BROKEN, INSTALLED
 
 class Plugin(Tool):
     KIND = PLUGIN
-    objects = OfKind()
+    objects: ClassVar[OfKind] = OfKind()
 
     class Meta:
         proxy = True
@@ -50,7 +50,7 @@ class PluginAdmin(KindAdmin):
     kinds = (PLUGIN,)
     icon, position = "extension", 40
     form = PluginForm
-    list_display = ("name", "everyone", "team_names", "enabled", "is_installed", "space")
+    list_display: Any = ("name", "everyone", "team_names", "enabled", "is_installed", "space")
     fieldsets = (
         (None, {"fields": ("slug", "enabled")}),
         (_("Who uses it"), {"fields": ("everyone", "teams", "space")}),

@@ -1,5 +1,6 @@
 """Runs code in pydantic-monty, in a child process that lives for one call."""
 
+import ast
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping
@@ -21,6 +22,12 @@ MAX_SUSPENSIONS = 500
 MAX_KEPT_BYTES = 16 * 2**20
 GRACE_SECONDS = 50  # of waiting for a processor
 NOT_KEPT = "[The variables grew too large to keep, and are as they were before this call.]"
+# A small value can take gigabytes to write out, so that happens within the sandbox's limits.
+PRELUDE = f"""
+def _show(value):
+    if value is not None:
+        print(repr(value)[:{MAX_OUTPUT_CHARACTERS + 1}])
+"""
 
 _slots = asyncio.Semaphore(AT_ONCE)
 
@@ -88,7 +95,9 @@ class Sandbox:
         return execution
 
     async def _restore(self, session: Any) -> None:
-        await (session.load_session(self._variables) if self._variables else session.feed_run(""))
+        await (
+            session.load_session(self._variables) if self._variables else session.feed_run(PRELUDE)
+        )
         process = psutil.Process(session.worker_pid)
         # On Linux each thread has a priority of its own.
         for id in [thread.id for thread in process.threads()] if psutil.LINUX else [process.pid]:
@@ -102,7 +111,7 @@ class Sandbox:
         try:
             # No mount and no `os` handler: files, the environment and other modules are refused.
             step = await session.feed_start(
-                code, print_callback=execution.write, external_lookup=dict(functions)
+                _showing_last(code), print_callback=execution.write, external_lookup=dict(functions)
             )
             while not isinstance(step, monty.MontyComplete):
                 is_call = isinstance(step, monty.AsyncFunctionSnapshot) and not step.is_os_function
@@ -110,13 +119,8 @@ class Sandbox:
                     step = await step.resume(await _answer(function, step.args, step.kwargs))
                 else:
                     step = await step.resume_auto()
-            if (value := step.output) is not None:
-                # In there, since a small value can take for ever to write out.
-                await session.feed_run(
-                    f"print(repr(_)[:{MAX_OUTPUT_CHARACTERS + 1}])",
-                    inputs={"_": value},
-                    print_callback=execution.write,
-                )
+            if step.output is not None:
+                execution.write("stdout", "[Print the last value to see it.]")
         except Finished:
             return
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
@@ -127,6 +131,24 @@ class Sandbox:
             self._variables = variables
         else:
             execution.fault = f"{execution.fault}\n{NOT_KEPT}".strip()
+
+
+def _showing_last(code: str) -> str:
+    try:
+        *_earlier, last = ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return code  # Monty says what is wrong, or knows newer syntax than this Python.
+    if not (isinstance(last, ast.Expr) and last.end_lineno):
+        return code
+    lines = code.encode().splitlines(keepends=True)
+    places = (
+        (last.end_lineno, last.end_col_offset, b"))"),
+        (last.lineno, last.col_offset, b"_show(("),
+    )
+    for number, column, text in places:
+        line = lines[number - 1]
+        lines[number - 1] = line[:column] + text + line[column:]
+    return b"".join(lines).decode()
 
 
 async def _answer(function: HostFunction, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
