@@ -3,11 +3,10 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from knowledge.datasets.manifests import Cell
-
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
+Cell = bool | int | float | str | None
 LARGEST_EXACT = 2**53 - 1
 
 

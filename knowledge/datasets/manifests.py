@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Cell = bool | int | float | str | None
+from knowledge.datasets.cells import Cell
+
 Wanted = Literal["text", "integer", "decimal", "float", "date", "timestamp", "boolean"]
 DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal["point", "comma"]

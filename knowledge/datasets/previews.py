@@ -11,7 +11,8 @@ from pydantic import Field, StringConstraints
 from knowledge import items
 from knowledge.bodies import ItemState
 from knowledge.datasets import wording
-from knowledge.datasets.manifests import Cell, Column, ColumnChoices, Manifest, Table, TableChoices
+from knowledge.datasets.cells import Cell
+from knowledge.datasets.manifests import Column, ColumnChoices, Manifest, Table, TableChoices
 from knowledge.datasets.models import Snapshot
 from knowledge.datasets.snapshots import choices_of
 from knowledge.models import Collection, Item, Kind, State

@@ -74,11 +74,9 @@ def _select(source: Delimited, plan: Plan) -> str:
         f"{_value(cells[place], reading, plan.profiles[place], surprise)} AS {quoted(column.name)}"
         for (place, reading), column in zip(readings.items(), plan.table.columns, strict=True)
     )
-    labels = [place for place in list(readings)[:3] if readings[place].type == "VARCHAR"]
     doubts = [f"{cell} IS NOT NULL" for place, cell in enumerate(cells) if place not in readings]
-    doubts += [f"regexp_full_match(c{place}, {literal(TOTAL)})" for place in labels[:1]]
     if header.cells and all(reading.type == "VARCHAR" for reading in readings.values()):
-        doubts.append(f"c{labels[0]} = {literal(header.cells[labels[0]])}")
+        doubts.append(f"c{(first := min(readings))} = {literal(header.cells[first])}")
     columns = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
     return (
         f"SELECT {', '.join(selected)} "  # noqa: S608 - all is quoted
@@ -91,7 +89,7 @@ def _select(source: Delimited, plan: Plan) -> str:
 
 
 def _finished(database: duckdb.DuckDBPyConnection, name: str, table: Table) -> Table | None:
-    if _ends_oddly(database, name):
+    if _has_totals(database, name, table) or _ends_oddly(database, name):
         database.execute(f"DROP TABLE {name}")
         return None
     for step in table.steps:
@@ -105,6 +103,12 @@ def _lines(source: Delimited) -> list[str]:
     """The first lines, with nothing between their quotation marks."""
     with source.path.open(encoding="utf-8") as file:
         return re.sub(r'"[^"]*"', '""', file.read(2**16)).splitlines()[:-1]
+
+
+def _has_totals(database: duckdb.DuckDBPyConnection, name: str, table: Table) -> bool:
+    labels = (quoted(column.name) for column in table.columns[:3] if column.type == "VARCHAR")
+    tests = " OR ".join(f"regexp_full_match({label}, {literal(TOTAL)})" for label in labels)
+    return bool(tests and database.table(name).filter(tests).limit(1).fetchall())
 
 
 def _ends_oddly(database: duckdb.DuckDBPyConnection, name: str) -> bool:
@@ -148,8 +152,10 @@ def _value(cell: str, reading: Reading, profile: Profile, surprise: str) -> str:
         pattern = rf"\d{{4}}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{{1,6}})?)?{zone})?"
     if not pattern or not re.fullmatch(pattern, example):
         raise ValueError(example)
+    # The same tests, where there is a cheaper way.
+    fits = {
+        "-?(0|[1-9][0-9]*)": f"try_cast({cell} AS BIGINT)::VARCHAR = {cell}",
+        r"\d{4}-\d\d-\d\d": f"{cell} LIKE '____-__-__'",
+    }.get(pattern, f"regexp_full_match({cell}, {literal(pattern)})")
     markers = ", ".join(map(literal, ["", *profile.markers]))
-    return (
-        f"CASE WHEN regexp_full_match({cell}, {literal(pattern)}) THEN {cast} "
-        f"WHEN {cell} NOT IN ({markers}) THEN {surprise} END"
-    )
+    return f"CASE WHEN {fits} THEN {cast} WHEN {cell} NOT IN ({markers}) THEN {surprise} END"

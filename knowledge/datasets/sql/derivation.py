@@ -14,7 +14,7 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, build_scope
 
-from knowledge.datasets.manifests import Cell
+from knowledge.datasets.cells import Cell
 
 # Only the first argument of these gives the value. The others say how.
 _FIRST_ARGUMENT = (

@@ -7,8 +7,7 @@ from functools import lru_cache
 
 import duckdb
 
-from knowledge.datasets.cells import first_rows, literal, quoted
-from knowledge.datasets.manifests import Cell
+from knowledge.datasets.cells import Cell, first_rows, literal, quoted
 from knowledge.datasets.sql.derivation import derived_columns
 from knowledge.datasets.sql.exchange import Answer, Stored
 from knowledge.datasets.sql.guard import Refused, check

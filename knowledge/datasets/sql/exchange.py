@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from knowledge.datasets.manifests import Cell
+from knowledge.datasets.cells import Cell
 
 
 class Stored(NamedTuple):
