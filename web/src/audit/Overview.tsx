@@ -10,7 +10,8 @@ import { _, language } from "../translation.ts";
 import { Code, Facts, receiptsOf } from "./Facts.tsx";
 
 function outcomeOf({ run, seal }: Audit) {
-  if (hasNoAnswer({ error: run.error } as Message)) return { icon: SearchX, tone: "", word: _("No answer in the sources.") };
+  if (hasNoAnswer({ error: run.error } as Message))
+    return { icon: SearchX, tone: "", word: _("No answer in the sources.") };
   if (run.state === "failed") return { icon: CircleAlert, tone: "danger", word: _("Failed") };
   if (run.state === "cancelled") return { icon: CircleStop, tone: "", word: _("Stopped") };
   if (seal) return { icon: ShieldCheck, tone: "success", word: _("Completed and sealed") };
