@@ -61,7 +61,7 @@ def rate(actor: Actor, message_id: object, given: NewRating) -> Rating:
             comment=given.comment.strip(),
             question=question,
             answer="\n\n".join(map(_text, replies)),
-            run_ids=[each.run_id for each in replies],
+            run_ids=[each.run_id for each in replies if each.run_id],
             agent=reply.answerer["agent"],
             model=reply.answerer["model"],
         ).save()
