@@ -5,8 +5,10 @@ from chat.audits import api as audits
 from chat.branding import api as branding
 from chat.exports import api as exports
 from chat.live import api as live
+from chat.memory import api as memory
 from chat.runs import api as runs
 from chat.runs import sources_api
+from chat.saving import api as saving
 from chat.sharing import api as sharing
 from chat.sidebar import api as sidebar
 
@@ -16,6 +18,8 @@ routes = [
     *runs.routes,
     *audits.routes,
     *sources_api.routes,
+    *memory.routes,
+    *saving.routes,
     *live.routes,
     *sharing.routes,
     *branding.routes,

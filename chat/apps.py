@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.db.models.signals import post_delete
+from django.db.models.signals import post_delete, pre_delete
 from django.utils.translation import gettext_lazy as _
 
 from tenants import hooks
@@ -16,6 +16,13 @@ class ChatConfig(AppConfig):
     def ready(self) -> None:
         # A signal, because a thread also goes when its owner does.
         post_delete.connect(_erase, sender="chat.Thread")
+        pre_delete.connect(_forget, sender="chat.Thread")
+
+
+def _forget(instance: Any, **_: Any) -> None:
+    from chat.memory.forgetting import forget_thread
+
+    forget_thread(instance)
 
 
 def _erase(instance: Any, **_: Any) -> None:

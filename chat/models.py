@@ -2,7 +2,9 @@
 
 from chat.agents import models as agents  # noqa: F401
 from chat.branding import models as branding  # noqa: F401
+from chat.memory import models as memory  # noqa: F401
 from chat.runs import models as runs  # noqa: F401
+from chat.saving import models as saving  # noqa: F401
 from chat.sharing import models as sharing  # noqa: F401
 from chat.sidebar.search import models as search  # noqa: F401
 from chat.threads import models as threads  # noqa: F401

@@ -500,6 +500,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=100)),
                 ("instructions", models.TextField(blank=True)),
+                ("memory", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "owner",
@@ -529,6 +530,66 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="MemorySettings",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(default=0, editable=False, verbose_name="revision"),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="changed")),
+                (
+                    "allowed",
+                    models.BooleanField(
+                        default=True,
+                        help_text="People can then let the chats in a folder draw on each other.",
+                        verbose_name="allow memory",
+                    ),
+                ),
+                (
+                    "max_characters",
+                    models.PositiveIntegerField(
+                        default=6000,
+                        validators=[
+                            django.core.validators.MinValueValidator(100),
+                            django.core.validators.MaxValueValidator(50000),
+                        ],
+                        verbose_name="most characters that one reply remembers",
+                    ),
+                ),
+                (
+                    "max_days",
+                    models.PositiveIntegerField(
+                        default=90,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(3660),
+                        ],
+                        verbose_name="days until an exchange is no longer remembered",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "memory",
+                "verbose_name_plural": "memory",
             },
         ),
         migrations.CreateModel(
@@ -702,6 +763,9 @@ class Migration(migrations.Migration):
                         base_field=models.UUIDField(), default=list, size=None
                     ),
                 ),
+                ("remembered", models.JSONField(default=list)),
+                ("forgotten", models.BooleanField(default=False)),
+                ("echoes_forgotten", models.BooleanField(default=False)),
                 ("opening_parts", models.PositiveIntegerField(default=0)),
                 ("state", models.CharField(default="queued")),
                 ("error", models.JSONField(null=True)),
@@ -720,6 +784,49 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Proposal",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(default=0, editable=False, verbose_name="revision"),
+                ),
+                ("state", models.CharField(default="open")),
+                ("title", models.CharField(max_length=200)),
+                ("text", models.TextField()),
+                ("collection_id", models.UUIDField()),
+                ("replaces_id", models.UUIDField(null=True)),
+                ("publish", models.BooleanField(default=False)),
+                ("item_id", models.UUIDField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="proposals",
+                        to="chat.run",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Step",
@@ -1025,6 +1132,10 @@ class Migration(migrations.Migration):
         migrations.AlterUniqueTogether(
             name="experiencegrant",
             unique_together={("group", "permission", "content_object")},
+        ),
+        migrations.AddConstraint(
+            model_name="memorysettings",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_memory_settings"),
         ),
         migrations.AddConstraint(
             model_name="step",

@@ -4,6 +4,7 @@ import orjson
 from django.utils.translation import gettext as _
 
 from chat.limits import MAX_CALLS, MAX_MODEL_STEPS
+from chat.memory import recall
 from chat.runs import analysis, states
 from chat.runs.attempt import Attempt
 from chat.runs.calling import Calling
@@ -69,6 +70,8 @@ def _begin(attempt: Attempt, progress: Progress) -> None:
     if progress.history.withheld and not progress.steps:
         text = _("Earlier messages were left out, because they drew on more than this answer may.")
         output.status("HISTORY_WITHHELD", text)
+    if run.remembers and not progress.steps:
+        output.status(recall.STATUS, _("Remembered from other chats in this folder."))
 
 
 async def _queue_calls(

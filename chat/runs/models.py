@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from enum import StrEnum
+from typing import TypedDict
 from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
@@ -17,6 +18,15 @@ from chat.threads.models import Routed, Thread, owned_by
 from knowledge.private import PRIVACY_LEVEL
 from tenants.actor import Actor
 from tenants.rows import TenantRow
+
+
+class Recollection(TypedDict):
+    """Points to a remembered run, and says how many characters of its exchange were read."""
+
+    id: str
+    question: int
+    reply: int
+    through_history: bool
 
 
 class Run(TenantRow, Routed):
@@ -49,6 +59,11 @@ class Run(TenantRow, Routed):
     privacy_level = models.PositiveSmallIntegerField(default=0)
     item_ids = ArrayField(models.UUIDField(), default=list)
     source_tool_ids = ArrayField(models.UUIDField(), default=list)
+    remembered = models.JSONField(default=list)  # of `Recollection`
+
+    # As a memory of other threads: deleted by its owner, or fed by something that was.
+    forgotten = models.BooleanField(default=False)
+    echoes_forgotten = models.BooleanField(default=False)
 
     opening_parts = models.PositiveIntegerField(default=0)  # status lines that it started with
     state = models.CharField(default=State.QUEUED.value)
@@ -98,6 +113,25 @@ class Run(TenantRow, Routed):
 
     def inherit(self, earlier: "Sequence[Run]") -> bool:
         """A reply can repeat anything in its history."""
+        known = {note["id"] for note in self.remembered}
+        notes = {n["id"]: n for run in earlier for n in run.remembered if n["id"] not in known}
+        self.remembered += [note | {"through_history": True} for note in notes.values()]
+        if any(run.echoes_forgotten for run in earlier):
+            self.echoes_forgotten = True
+            self.save(update_fields=["echoes_forgotten"])
+        return self._has_read_runs(earlier) or bool(notes)
+
+    def remember(self, notes: list[Recollection], runs: "Sequence[Run]") -> None:
+        fresh = {note["id"] for note in notes}
+        self.remembered = [*notes, *(note for note in self.remembered if note["id"] not in fresh)]
+        self._has_read_runs(runs)
+
+    @property
+    def remembers(self) -> bool:
+        """Whether memories go into its own prompts."""
+        return any(not note["through_history"] for note in self.remembered)
+
+    def _has_read_runs(self, earlier: "Sequence[Run]") -> bool:
         return self._widen(
             [run.privacy_level for run in earlier],
             [item for run in earlier for item in run.item_ids],
@@ -105,7 +139,7 @@ class Run(TenantRow, Routed):
         )
 
     def save_footprint(self) -> None:
-        self.save(update_fields=["privacy_level", "item_ids", "source_tool_ids"])
+        self.save(update_fields=["privacy_level", "item_ids", "source_tool_ids", "remembered"])
 
     def _widen(self, levels: list[int], item_ids: list[UUID], tool_ids: list[UUID]) -> bool:
         before = self.privacy_level, self.item_ids, self.source_tool_ids

@@ -6,12 +6,13 @@ from itertools import takewhile
 from audit.evidence import bytes_kept, findings_of
 from audit.findings import Finding
 from chat.agents.plans import Plan
+from chat.memory.recall import recall
 from chat.runs.history import TURN, History, history_of
 from chat.runs.models import Run, Step
 from chat.runs.steps import CallStep
 from chat.threads.models import Message
 from chat.threads.parts import PARTS, CitationPart, Part
-from chat.threads.services import personal_instructions
+from chat.threads.services import wishes_for
 from providers.conversation import Turn
 from tenants.actor import Actor
 from tools.kinds.python.sandbox import Sandbox
@@ -66,7 +67,8 @@ class Progress:
 
 def progress_of(run: Run, actor: Actor, plan: Plan) -> Progress:
     history = history_of(run, actor, plan)
-    progress = Progress(history, personal_instructions(run.thread_id), run.opening_parts)
+    wishes = wishes_for(run.thread_id)
+    progress = Progress(history, wishes.instructions, run.opening_parts)
     if run.inherit(history.runs) | run.has_read_files(history.image_ids):
         run.save_footprint()
     with_sources = [earlier.id for earlier in history.runs if earlier.item_ids]
@@ -75,6 +77,8 @@ def progress_of(run: Run, actor: Actor, plan: Plan) -> Progress:
         progress.reload(run, PARTS.validate_python(reply.parts))
         with_sources.append(run.id)
         progress.evidence_bytes = bytes_kept(run.tenant_id, run.id)
+    if wishes.memory_folder_id and not (progress.steps or run.remembers):
+        recall(run, actor, plan, wishes.memory_folder_id, history.current.question.text)
     if with_sources:
         progress.findings = findings_of(run.tenant_id, with_sources)
     return progress

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from audit.references import Checked
 from audit.traces import fingerprint
 from chat.agents import help
+from chat.memory.recall import remembered_turns
 from chat.runs import citing, verifying
 from chat.runs.attempt import Attempt
 from chat.runs.output import Sieve
@@ -18,6 +19,7 @@ from filters.chains import Screen, Stage
 from providers import gateway
 from providers.conversation import Function, Prompt, Reply, estimate_prompt
 from providers.errors import ContextTooLong, Rejected
+from tenants.database import in_database
 from tenants.errors import KoinonError
 from tenants.text import storable
 from tools.offers import Offer
@@ -83,9 +85,10 @@ class Speech:
     async def _generate(self) -> Reply:
         attempt, history = self._attempt, self._progress.history
         plan, window = attempt.plan, attempt.plan.target.context_tokens
+        memories = await in_database(remembered_turns, attempt.run) if attempt.run.remembers else []
         prompt = Prompt(
             instructions=self._instructions(),
-            turns=(own_turns := history.current.turns(self._progress.turns)),
+            turns=(own_turns := [*memories, *history.current.turns(self._progress.turns)]),
             functions=self._functions(),
             privacy_level=attempt.run.privacy_level,
             temperature=plan.temperature,

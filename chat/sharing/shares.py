@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from audit.seals import Seal
+from chat.memory import recall
 from chat.runs.sources import hidden_from, why_hidden
 from chat.sharing.models import Share
 from chat.sharing.ratings import require_finished
@@ -115,6 +116,8 @@ def _for_readers(part: Part) -> Part | None:
         return part.model_copy(update={"evidence_id": None})
     if isinstance(part, FilePart):
         return part.model_copy(update={"available": False})
+    if isinstance(part, StatusPart) and part.code == recall.STATUS:
+        return None
     return part if isinstance(part, TextPart | StatusPart | Seal) else None
 
 

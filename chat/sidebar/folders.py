@@ -19,6 +19,7 @@ class FolderInfo(Shown):
     id: UUID
     name: str
     instructions: str
+    memory: bool
     revision: int
     created_at: datetime
 

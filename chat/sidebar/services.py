@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from pydantic import Field
 
+from chat.memory.limits import require_memory
 from chat.sidebar.fields import Name, Note, Title
 from chat.threads.models import Folder, Preferences, Thread
 from chat.threads.services import own_thread
@@ -35,11 +36,13 @@ class ThreadChange(Body):
 class NewFolder(Body):
     name: Name
     instructions: Note = ""
+    memory: bool = False
 
 
 class FolderChange(Body):
     name: Name | None = None
     instructions: Note | None = None
+    memory: bool | None = None
     expected_revision: int | None = None
 
 
@@ -96,6 +99,8 @@ def folders_of(actor: Actor) -> Rows[Folder]:
 
 def create_folder(actor: Actor, wanted: NewFolder) -> Folder:
     actor.require(Permission.CHAT_USE)
+    if wanted.memory:
+        require_memory(actor)
     assert actor.member_id
     return Folder.objects.of(actor.tenant_id).create(
         tenant_id=actor.tenant_id, owner_id=actor.member_id, space_id=actor.space_id, **dict(wanted)
@@ -105,6 +110,8 @@ def create_folder(actor: Actor, wanted: NewFolder) -> Folder:
 @transaction.atomic
 def change_folder(actor: Actor, folder_id: object, change: FolderChange) -> Folder:
     folder = _locked_folder(actor, folder_id)
+    if change.memory:
+        require_memory(actor)
     folder.advance_revision(change.expected_revision)
     for name, value in change.model_dump(exclude_none=True, exclude={"expected_revision"}).items():
         setattr(folder, name, value)

@@ -49,6 +49,7 @@ class Folder(TenantRow, Revised):
     space = models.ForeignKey("tenants.Space", models.CASCADE, related_name="+")
     name = models.CharField(max_length=100)
     instructions = models.TextField(blank=True)
+    memory = models.BooleanField(default=False)  # whether its threads draw on each other
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -33,16 +33,22 @@ def title_from(text: str) -> str:
 
 
 _INSTRUCTIONS = """
-SELECT p.instructions, f.instructions FROM chat_thread t
+SELECT p.instructions, f.instructions, CASE WHEN f.memory THEN f.id END FROM chat_thread t
 LEFT JOIN chat_preferences p ON p.owner_id = t.owner_id
 LEFT JOIN chat_folder f ON f.id = t.folder_id WHERE t.id = %s
 """
 
 
-def personal_instructions(thread_id: UUID) -> str:
-    """Those in the owner's profile, then those on the thread's folder."""
-    own = "\n\n".join(text for row in query(_INSTRUCTIONS, [thread_id]) for text in row if text)
-    return own and f"The user has asked you to keep this in mind:\n{own}"
+@dataclass(frozen=True)
+class Wishes:
+    instructions: str  # those in the owner's profile, then those on the thread's folder
+    memory_folder_id: UUID | None  # the thread's folder, if its memory is on
+
+
+def wishes_for(thread_id: UUID) -> Wishes:
+    *texts, folder_id = next(iter(query(_INSTRUCTIONS, [thread_id])), (None,))
+    own = "\n\n".join(filter(None, texts))
+    return Wishes(own and f"The user has asked you to keep this in mind:\n{own}", folder_id)
 
 
 def bring_up_to_date(thread: Thread, messages: Sequence[events.Message]) -> None:

@@ -14,6 +14,7 @@ from rest_framework import serializers
 from chat.agents.models import Agent
 from chat.agents.services import set_default_agent
 from chat.branding.services import BrandingChange, change_branding
+from chat.memory.limits import MemoryLimitsChange, change_limits
 from knowledge.api import change_settings
 from tenants import configuration, hooks
 from tenants.actor import Actor, command_line
@@ -64,7 +65,7 @@ def apply(document: Any, folder: Path = Path()) -> list[str]:
 
     A file that the document names is looked for in `folder`.
     """
-    known = ["tenant", *SECTIONS, "default_agent", "branding", "knowledge"]
+    known = ["tenant", *SECTIONS, "default_agent", "branding", "knowledge", "memory"]
     if not isinstance(document, Mapping) or "tenant" not in document:
         raise Invalid(_("The file must name its organisation, as in `tenant: {slug: acme}`."))
     for name in document.keys() - set(known):
@@ -101,6 +102,9 @@ def apply(document: Any, folder: Path = Path()) -> list[str]:
         if "knowledge" in document:
             with _at("knowledge"):
                 change_settings(actor, document["knowledge"])
+        if "memory" in document:
+            with _at("memory"):
+                change_limits(actor, MemoryLimitsChange.read(document["memory"]))
         if "branding" in document:
             with _at("branding"):
                 change_branding(actor, BrandingChange.read(document["branding"]))

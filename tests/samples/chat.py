@@ -11,9 +11,15 @@ from chat.threads.parts import CitationPart
 from knowledge.models import Item, Passage
 from tests.fixtures.waiting import eventually
 
+PROPOSAL = {"title": "Walk", "text": "Walk", "collection_id": "saved"}
 BODIES = {
     "chat/threads/<id>/runs": {"client_request_id": "walk", "text": "Hello"},
     "tool-results": {"tool_call_id": "walk", "result": None},
+    "/proposals": PROPOSAL,
+    "chat/proposals/<id>": PROPOSAL,
+    "proposals/<id>/review": {"revision": 1},
+    "proposals/<id>/cancel": {"revision": 1},
+    "proposals/<id>/confirm": {"review_token": "walk", "action": "publish"},
     "/scope": {"scope": None},
     "chat/ratings/<id>": {"value": "up", "send_to_operators": True},
 }
@@ -43,6 +49,8 @@ def furnish(sample):
             "agents": [{"slug": "helper", "model": "small", **named}],
             "experiences": [{"slug": "desk", "agent": "helper", **named}],
             "default_agent": "helper",
+            "collections": [{"slug": "saved"}],
+            "memory": {"max_days": 30},
         }
     )
     api, question = sample.owner.api, {"client_request_id": "1", "text": sample.private_text}
@@ -61,7 +69,11 @@ def furnish(sample):
     reply.update(parts=[*reply.get().parts, cited.model_dump(mode="json")])
 
     private = {"instructions": sample.private_text}
-    api.post("chat/folders", json={"name": sample.private_text, **private}).raise_for_status()
+    folder = api.post("chat/folders", json={"name": sample.private_text, "memory": True, **private})
+    inside = {"folder_id": folder.json()["id"]}
+    api.patch(f"chat/threads/{run['thread_id']}", json=inside).raise_for_status()
+    proposal = PROPOSAL | {"text": sample.private_text}
+    api.post(f"chat/runs/{run['id']}/proposals", json=proposal).raise_for_status()
     api.patch("chat/preferences", json=private).raise_for_status()
     api.patch("chat/branding", json={"name": sample.shared_text}).raise_for_status()
     reader = str(sample.organisation.member().id)

@@ -20,6 +20,7 @@ from tenants.roles import Permission
 
 BATCH_ENTRIES = 200
 RECENT_ENTRIES = 600
+MAX_ASKED_TERMS = 32
 MAX_TERMS = 25_000  # distinct, in one message: a tsvector holds 1 MiB
 
 # The order keeps it on its index, even while statistics say that most entries are waiting.
@@ -61,6 +62,10 @@ WITH found AS MATERIALIZED (
     SELECT id, thread_id, owner_id, space_id, created_at FROM chat_searchentry
     WHERE terms @@ (SELECT %(query)s::tsquery)
 )
+"""
+_HOLDING = """
+SELECT array_agg(e.id) FROM chat_searchentry e, unnest(%s::text[]::tsquery[]) word
+WHERE e.id = ANY(%s::uuid[]) AND e.terms @@ word GROUP BY word
 """
 
 
@@ -111,6 +116,14 @@ def search(actor: Actor, wanted: SearchQuery) -> list[Hit]:
         for entry_id, thread_id, title, archived, role, parts, created_at in rows
         if title is not None
     ]
+
+
+def holding_words(owner: UUID, space: UUID, text: str, messages: list[UUID]) -> list[list[UUID]]:
+    """For each of the text's longest words that any of these messages holds, those that do."""
+    catch_up(owner, space)
+    asked = sorted(terms_of(text[:10_000], asking=True), key=len)[-MAX_ASKED_TERMS:]
+    words = [f"'{term}'" for term in _scoped(owner, space, asked)]
+    return [ids for (ids,) in query(_HOLDING, [words, messages])]
 
 
 def catch_up(owner: UUID | None, space: UUID) -> None:

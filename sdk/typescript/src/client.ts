@@ -3,6 +3,8 @@
 import { Chat } from "./chat.ts";
 import { Datasets } from "./datasets.ts";
 import { Library } from "./library.ts";
+import { Memories } from "./memory.ts";
+import { Saving } from "./saving.ts";
 import { type ClientOptions, Transport } from "./transport.ts";
 import type { Me, MeChange, Page } from "./types.ts";
 
@@ -10,6 +12,8 @@ export class Koinon {
   readonly chat: Chat;
   readonly datasets: Datasets;
   readonly library: Library;
+  readonly memory: Memories;
+  readonly saving: Saving;
   private readonly transport: Transport;
 
   constructor(options: ClientOptions) {
@@ -17,6 +21,8 @@ export class Koinon {
     this.chat = new Chat(this.transport);
     this.datasets = new Datasets(this.transport);
     this.library = new Library(this.transport);
+    this.memory = new Memories(this.transport);
+    this.saving = new Saving(this.transport);
   }
 
   me(): Promise<Me> {

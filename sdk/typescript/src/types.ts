@@ -56,6 +56,14 @@ export type SourceReceipt = Schemas["SourceReceipt"];
 export type CodeReceipt = Schemas["CodeReceipt"];
 export type PublicKey = Schemas["PublicKey"];
 
+export type Memory = Schemas["Memory"];
+export type MemoryReceipt = Schemas["MemoryReceipt"];
+export type MemoryLimits = Schemas["MemoryLimits"];
+export type Proposal = Schemas["ProposalInfo"];
+export type ProposalEdit = Schemas["ProposalEditRequest"];
+export type SaveReview = Schemas["SaveReview"];
+export type SavingOptions = Schemas["SavingOptions"];
+
 export type Citation = Schemas["CitationPart"];
 export type FilePart = Schemas["FilePart"];
 export type Scope = NonNullable<Question["scope"]>;

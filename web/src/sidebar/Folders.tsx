@@ -1,12 +1,13 @@
 // The person's folders. Each loads its threads when it is opened.
 
 import type { Folder } from "@koinon/sdk";
-import { Ellipsis, Folder as FolderIcon, FolderOpen, FolderPlus, Pencil, SquarePen, Trash2 } from "lucide";
+import { Brain, Ellipsis, Folder as FolderIcon, FolderOpen, FolderPlus, Pencil, SquarePen, Trash2 } from "lucide";
 import { useEffect } from "preact/hooks";
 import { showDialog } from "../controls/Dialog.tsx";
 import { Icon } from "../controls/Icon.tsx";
 import { Menu, MenuItem } from "../controls/Menu.tsx";
 import { FolderDialog, RemoveFolderDialog } from "../dialogs/FolderDialogs.tsx";
+import { showMemory } from "../memory/opening.tsx";
 import { useSession } from "../state/session.ts";
 import { _ } from "../translation.ts";
 import { useDropInto } from "./dragging.ts";
@@ -57,6 +58,9 @@ function FolderView({ folder }: { folder: Folder }) {
           </MenuItem>
           <MenuItem icon={Pencil} onSelect={() => showDialog(<FolderDialog folder={folder} />)}>
             {_("Name and instructions")}
+          </MenuItem>
+          <MenuItem icon={Brain} hint={folder.memory ? _("On") : _("Off")} onSelect={() => showMemory(folder)}>
+            {_("Memory")}
           </MenuItem>
           <MenuItem icon={Trash2} isDangerous onSelect={() => showDialog(<RemoveFolderDialog folder={folder} />)}>
             {_("Remove")}

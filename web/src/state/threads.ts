@@ -1,6 +1,6 @@
 // The threads and folders that the page knows of, and the paged lists that show them.
 
-import type { Folder, Koinon, NewFolder, Page, Space, Thread, ThreadChange } from "@koinon/sdk";
+import type { Folder, FolderChange, Koinon, NewFolder, Page, Space, Thread, ThreadChange } from "@koinon/sdk";
 import { batch, computed, signal } from "@preact/signals";
 
 /** A list is a folder's id, or one of these. */
@@ -97,10 +97,15 @@ export class Threads {
   }
 
   async saveFolder(fields: NewFolder, existing?: Folder): Promise<Folder> {
-    const { chat } = this.client;
-    const saved = await (existing
-      ? chat.updateFolder(this.space, existing.id, { ...fields, expected_revision: existing.revision })
-      : chat.createFolder(this.space, fields));
+    if (existing) return this.changeFolder(existing.id, { ...fields, expected_revision: existing.revision });
+    return this.putFolder(await this.client.chat.createFolder(this.space, fields));
+  }
+
+  async changeFolder(folderId: string, changes: FolderChange): Promise<Folder> {
+    return this.putFolder(await this.client.chat.updateFolder(this.space, folderId, changes));
+  }
+
+  private putFolder(saved: Folder): Folder {
     const others = this.folders.value.filter(({ id }) => id !== saved.id);
     this.folders.value = [...others, saved].sort((a, b) => a.name.localeCompare(b.name));
     return saved;

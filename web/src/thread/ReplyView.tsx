@@ -10,6 +10,7 @@ import { Menu, MenuItem } from "../controls/Menu.tsx";
 import { Working } from "../controls/Notice.tsx";
 import { formatted } from "../markdown/formatted.ts";
 import { PartView } from "../parts/index.tsx";
+import { SaveButton } from "../saving/opening.tsx";
 import { hasNoAnswer, NoAnswer } from "../sources/outcomes.tsx";
 import { isSealed, withReferences } from "../sources/references.ts";
 import { useSession } from "../state/session.ts";
@@ -49,6 +50,7 @@ export function ReplyView(props: MessageProps) {
       )}
       <Rating {...props} />
       {message.run_id && <AuditButton runId={message.run_id} />}
+      <SaveButton message={message} />
       {answerer && <small class="answerer">{`${answerer.model} · ${answerer.provider}`}</small>}
     </>
   );

@@ -1,0 +1,84 @@
+"""A memory is a completed run. Its words are read from its thread each time, and never copied."""
+
+import re
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+
+from audit.memories import Memory, MemoryReceipt
+from chat.memory.models import MemorySettings
+from chat.runs.models import Run
+from chat.threads.events import State
+from chat.threads.models import Message
+from chat.threads.parts import PARTS, text_of
+from tenants.rows import Rows
+
+QUESTION_CHARACTERS, REPLY_CHARACTERS = 1000, 1500
+_BADGE = re.compile(r" ?⟦\d+⟧")
+
+
+def runs_in(settings: MemorySettings, folder_id: UUID) -> Rows[Run]:
+    """What a folder can remember: the latest answer to each question."""
+    completed = Run.objects.of(settings.tenant_id).filter(state=State.COMPLETED)
+    later = completed.filter(
+        thread_id=OuterRef("thread_id"),
+        question_id=OuterRef("question_id"),
+        created_at__gt=OuterRef("created_at"),
+    )
+    recent = completed.filter(thread__folder_id=folder_id, created_at__gte=settings.oldest)
+    return recent.filter(~Exists(later), forgotten=False, file_ids=[])
+
+
+def memories_of(tenant_id: UUID, runs: Sequence[Run]) -> list[Memory]:
+    """Without each reply that could repeat what has been deleted."""
+    found = zip(runs, _in_full(tenant_id, runs), strict=True)
+    return [
+        cut(memory, QUESTION_CHARACTERS, 0 if run.echoes_forgotten else REPLY_CHARACTERS)
+        for run, memory in found
+    ]
+
+
+def cut(memory: Memory, question: int, reply: int) -> Memory:
+    shorter = {"question": _start(memory.question, question), "reply": _start(memory.reply, reply)}
+    return memory.model_copy(update=shorter)
+
+
+def receipt_of(run: Run) -> MemoryReceipt | None:
+    """None if no memory fed the run."""
+    if not run.remembered:
+        return None
+    noted = {UUID(note["id"]): note for note in run.remembered}
+    left = Run.objects.of(run.tenant_id).filter(id__in=noted, forgotten=False)
+    memories = []
+    for memory in _in_full(run.tenant_id, list(left.order_by("created_at"))):
+        note = noted[memory.id]
+        memory.through_history = note["through_history"]
+        memories.append(cut(memory, note["question"], note["reply"]))
+    return MemoryReceipt(memories=memories, forgotten=len(noted) - len(memories))
+
+
+def _in_full(tenant_id: UUID, runs: Sequence[Run]) -> list[Memory]:
+    ids = [id for run in runs for id in (run.question_id, run.message_id)]
+    rows = Message.objects.of(tenant_id).filter(id__in=ids)
+    texts, titles = {}, {}
+    for id, role, parts, title in rows.values_list("id", "role", "parts", "thread__title"):
+        texts[id, role], titles[id] = text_of(PARTS.validate_python(parts)).strip(), title
+    return [
+        Memory(
+            id=run.id,
+            thread_id=run.thread_id,
+            thread_title=titles.get(run.message_id, ""),
+            message_id=run.message_id,
+            created_at=run.created_at,
+            question=texts.get((run.question_id, "user"), ""),  # A continuation has none.
+            reply=_BADGE.sub("", texts.get((run.message_id, "assistant"), "")),
+        )
+        for run in runs
+    ]
+
+
+def _start(text: str, characters: int) -> str:
+    if len(text) <= characters:
+        return text
+    return f"{text[: characters - 1]}…" if characters > 0 else ""

@@ -1,0 +1,1 @@
+"""Saving a reply to the Library."""
