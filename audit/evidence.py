@@ -8,13 +8,14 @@ from django.db.models import BigIntegerField, Func, Sum
 
 from audit.findings import FINDING, Finding
 from audit.models import Evidence
+from tenants import quick
 from tenants.hooks import Erasure
 
 
 def record(
     findings: Iterable[Finding], *, tenant_id: UUID, owner_id: UUID, thread_id: UUID, run_id: UUID
 ) -> None:
-    Evidence.objects.of(tenant_id).bulk_create(
+    rows = [
         Evidence(
             id=finding.id,
             tenant_id=tenant_id,
@@ -27,7 +28,9 @@ def record(
             sha256=hashlib.sha256(data.encode()).hexdigest(),
         )
         for finding in findings
-    )
+    ]
+    if rows:
+        quick.save(*rows)
 
 
 def findings_of(tenant_id: UUID, run_ids: Iterable[UUID]) -> list[Finding]:

@@ -22,6 +22,7 @@ from chat.threads.journal import Fence
 from chat.threads.models import Thread
 from filters.chains import Blocked, Hit, Stage, log_hits
 from providers.usage import Caller
+from tenants import quick
 from tenants.actor import Actor, for_member
 from tenants.database import in_database
 from tenants.errors import Conflict, KoinonError
@@ -149,7 +150,7 @@ class Attempt:
         def write(thread: Thread, changes: list[str], parts: int) -> None:
             for step in steps:
                 step.parts = parts
-            Step.objects.of(thread.tenant_id).bulk_create(steps)
+            quick.save(*steps)
             journal.append(thread, changes)
 
         await self.commit(write)
