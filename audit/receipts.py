@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
+from audit.memories import MemoryReceipt
 from audit.queries import Execution, Origin, QueryError, QueryLimits, TableRead
 from tenants.api.bodies import Shown
 
@@ -93,7 +94,12 @@ class HelpReceipt(Shown):
 Receipt = TypeAliasType(
     "Receipt",
     Annotated[
-        GenerationReceipt | SourceReceipt | ReadReceipt | SqlAttemptReceipt | HelpReceipt,
+        GenerationReceipt
+        | SourceReceipt
+        | ReadReceipt
+        | SqlAttemptReceipt
+        | HelpReceipt
+        | MemoryReceipt,
         Field(discriminator="type"),
     ],
 )

@@ -15,6 +15,7 @@ from chat.agents.plans import Answerer
 from chat.audits.coverage import Coverage, coverage_of
 from chat.audits.records import Record
 from chat.audits.sources import source_receipts
+from chat.memory.exchanges import receipt_of
 from chat.runs.api import RunInfo
 from chat.runs.models import Run
 from chat.runs.traces import trace_of
@@ -48,6 +49,7 @@ class Audit(Shown):
 def audit_of(record: Record) -> Audit:
     run, parts = record.run, record.reply.parts
     generations = _generations(run)
+    memory = [receipt] if (receipt := receipt_of(run)) else []
     return Audit(
         run_id=run.id,
         run=RunInfo.model_validate(run),
@@ -62,7 +64,7 @@ def audit_of(record: Record) -> Audit:
         ),
         coverage=coverage_of(parts),
         seal=next((part for part in parts if isinstance(part, Seal)), None),
-        receipts=[*generations, *source_receipts(record), *_reads(record)],
+        receipts=[*generations, *source_receipts(record), *_reads(record), *memory],
         rlm_tools=trace_of(run),
     )
 

@@ -45,6 +45,7 @@ def test_memory_is_off_until_it_is_switched_on_and_stays_in_its_folder(chat, org
     assert "Rex" in prompt() and "Tom" not in prompt() and "Wanda" not in prompt()
     assert on.statuses == ["REMEMBERED"]
     assert questions(receipt(on)["memories"]) == ["My dog is Rex", "Hello"]
+    assert receipt(on) in ok(chat.api.get(f"chat/runs/{on.id}/audit"))["receipts"]
     on.then("Again").finish()
     assert prompt().count("Name my pets") == 1  # Its own thread is history, not memory.
 

@@ -3,6 +3,7 @@
 import type { Audit, SourceReceipt } from "@koinon/sdk";
 import { FileText, Image, Inbox, Table2 } from "lucide";
 import { Icon } from "../controls/Icon.tsx";
+import { ReceiptView } from "../memory/MemoryList.tsx";
 import { showEvidence } from "../sources/Badge.tsx";
 import { _ } from "../translation.ts";
 import { Code, Facts, receiptsOf } from "./Facts.tsx";
@@ -17,13 +18,20 @@ const isCited = ({ passages }: SourceReceipt) => passages.some(({ cited }) => ci
 
 export function Sources({ audit }: { audit: Audit }) {
   const sources = receiptsOf(audit, "source", "private_file").sort((a, b) => +isCited(b) - +isCited(a));
+  const [memory] = receiptsOf(audit, "memory");
   const tools = new Set(receiptsOf(audit, "read").flatMap(({ tool_name }) => tool_name ?? []));
   return (
     <>
       {sources.map((source) => (
         <Source key={`${source.item_id} ${source.revision_id}`} source={source} runId={audit.run_id} />
       ))}
-      {!sources.length && (
+      {memory && (
+        <>
+          <h3>{_("Remembered context")}</h3>
+          <ReceiptView receipt={memory} />
+        </>
+      )}
+      {!sources.length && !memory && (
         <div class="empty">
           <Icon of={Inbox} />
           <p>{_("This reply read no documents or datasets.")}</p>
