@@ -96,7 +96,7 @@ def receive(
         answer = _filtered(offer, Stage.ANSWER, storable_json(answer), hits)
     except KoinonError as error:
         return Outcome.failed(error)
-    gate = card.kind in ("consent", "key")
+    gate = card.is_gate
     if gate and not is_error and isinstance(answer, dict) and answer.get("approved") is True:
         return None
     value: JsonValue = {

@@ -79,7 +79,6 @@ class Call:
 class Card(Shown):
     """What a waiting call asks of the person."""
 
-    # `consent` and `key` let the call go on. The answer to the others is the call's result.
     kind: Literal["consent", "key", "approval", "form"]
     tool_id: UUID
     title: str
@@ -89,6 +88,11 @@ class Card(Shown):
     controls: list[Control] = []  # the fields of a form
     # The arguments as JSON text, since a browser's parser rounds long integers such as ids.
     arguments: str = ""
+
+    @property
+    def is_gate(self) -> bool:
+        """Its answer lets the call go on. The answer to any other card is the call's result."""
+        return self.kind in ("consent", "key")
 
 
 APPROVAL_SCHEMA: dict[str, JsonValue] = {

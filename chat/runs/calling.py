@@ -123,7 +123,8 @@ class Calling:
                     "needs_you",
                     card,
                 )
-                await self._commit(step)
+                # What the person enters is as private as the tool that asks for it.
+                await self._keep(step, [], 0 if card.is_gate else offer.tool.privacy_level)
                 return
             step.part.status = "running"
             if writes:

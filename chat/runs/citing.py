@@ -1,7 +1,8 @@
 """`cited` mode: prose streams live, and each mark in it is checked before it is shown."""
 
+import html
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from audit.findings import Finding
 from audit.quotations import locate
@@ -18,7 +19,15 @@ reference. If the sources do not answer the question, say so."""
 SENTENCE_CHARACTERS = 2000
 # Only Koinon writes a badge.
 _NO_BADGES = str.maketrans("⟦⟧", "[]")
-_QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|«([^»\n]+)»')
+_BADGE_ENTITY = re.compile(r"&(?:#0*10214|#x0*27e6|lobrk|LeftDoubleBracket);", re.IGNORECASE)
+_ENTITY_CHARACTERS = 32
+_QUOTED = re.compile(
+    r'"([^"\n]+)"|“([^”\n]+)”|«([^»\n]+)»|„([^“”\n]+)[“”]|「([^」\n]+)」|『([^』\n]+)』'
+    r"|(?<!\w)['\u2018]([^\W\d](?:[^'\u2018\u2019\n]|\b['\u2019]\b)*)['\u2019](?!\w)"
+)
+# One word in quotation marks is a term, not a quotation. Some scripts have no spaces to tell by.
+_SEVERAL_WORDS = re.compile(r"\S\s+\S|[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{5}")
+_NO_EMPHASIS = str.maketrans("", "", "*_`\\")
 _NEXT_SENTENCE = re.compile(r"\n|[.!?]\s+\w")
 
 
@@ -59,8 +68,7 @@ class Citing:
 
     def _show(self, piece: str | Mark) -> str:
         if isinstance(piece, str):
-            self._prose = (self._prose + piece)[-SENTENCE_CHARACTERS:]
-            return piece.translate(_NO_BADGES)
+            return self._as_prose(piece)
         try:
             checked: Checked | None = self._check(piece)
         except Unsupported:
@@ -74,20 +82,39 @@ class Citing:
             self._prose = ""
         return value + badge(self._cite(checked))
 
+    def _as_prose(self, piece: str) -> str:
+        if ";" in piece:
+            # Markdown would make a badge of an entity too, whose start may be out already.
+            shown = self._prose[-_ENTITY_CHARACTERS:]
+            piece = _BADGE_ENTITY.sub(lambda it: f"{it[0][:-1]} ;", shown + piece)[len(shown) :]
+        self._prose = (self._prose + piece)[-SENTENCE_CHARACTERS:]
+        return piece.translate(_NO_BADGES)
+
     def _check(self, mark: Mark) -> Checked:
         checked = check(mark, self._findings)
         if checked.fact.is_value:
             return checked
         # What the sentence itself puts in quotation marks must be in the source too.
         source = checked.fact.text
-        for quoted in _QUOTED.finditer(self._prose):
-            words = "".join(quoted.groups("")).strip(" .,;:")
-            if len(words.split()) < 2 or _NEXT_SENTENCE.search(self._prose, quoted.end()):
+        for quoted in _quoted_in(html.unescape(self._prose).rstrip()):
+            if not _SEVERAL_WORDS.search(words := quoted.strip(" .,;:")):
                 continue
-            if not (span := locate(words, source, widen=False)):
+            plain = words.translate(_NO_EMPHASIS)
+            span = locate(words, source, widen=False) or locate(plain, source, widen=False)
+            if not span:
                 raise Unsupported
             checked = Checked(checked.fact, checked.words or source[span[0] : span[1]])
         return checked
+
+
+def _quoted_in(prose: str) -> Iterator[str]:
+    """What its last sentence gives as somebody's own words."""
+    for quoted in _QUOTED.finditer(prose):
+        if not _NEXT_SENTENCE.search(prose, quoted.end()):
+            yield "".join(quoted.groups(""))
+    line = prose.rpartition("\n")[2].lstrip()
+    if line.startswith(">") and not _QUOTED.search(line):
+        yield line.lstrip("> ")
 
 
 def as_plain_markdown(text: str) -> str:

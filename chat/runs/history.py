@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeGuard
 from uuid import UUID
 
+import orjson
 from django.db.models import Prefetch
 from pydantic import TypeAdapter
 
@@ -12,6 +13,7 @@ from chat.agents.plans import Plan
 from chat.runs.models import Run, Step
 from chat.runs.sources import barred_from
 from chat.threads.parts import PARTS, FilePart, Part, text_of
+from filters.chains import Blocked, Chain, Stage
 from knowledge import private
 from providers.conversation import Question, Reply, ToolResult, Turn, estimate_turn
 from tenants.actor import Actor
@@ -110,11 +112,44 @@ def history_of(run: Run, actor: Actor, plan: Plan) -> History:
     allowed = [e for e in earlier if not any(each.id in barred for each in e.runs)]
     if any(each.id in barred for each in current.runs):
         current.after, current.runs = [], []
-    history = History(allowed, current, run_ids, rows[0][0] is not None, withheld=bool(barred))
+    if plan.filters:
+        allowed = [exchange for exchange in allowed if _passes(exchange, plan)]
+        _screen(current, plan)
+    withheld = bool(barred) or len(allowed) < len(earlier)
+    history = History(allowed, current, run_ids, rows[0][0] is not None, withheld)
     target = plan.target
     if run.file_ids and target.takes_images and target.privacy_level >= private.PRIVACY_LEVEL:
         _add_images(history, run, actor)
     return history
+
+
+def _passes(exchange: Exchange, plan: Plan) -> bool:
+    try:
+        _screen(exchange, plan)
+    except Blocked:
+        return False
+    return True
+
+
+def _screen(exchange: Exchange, plan: Plan) -> None:
+    """A thread can move to a model or an experience whose filters have not seen its past."""
+    exchange.question.text = plan.filters.text(Stage.MESSAGE, exchange.question.text).value
+    here = plan.target.model_id, plan.experience_id
+    if {(run.model_id, run.experience_id) for run in exchange.runs} != {here}:
+        for turn in exchange.after:
+            _screen_turn(turn, plan.filters)
+
+
+def _screen_turn(turn: Turn, filters: Chain) -> None:
+    if isinstance(turn, ToolResult):
+        for stage in (Stage.FILE, Stage.RESULT, Stage.ANSWER):
+            turn.content = filters.text(stage, turn.content).value
+    elif isinstance(turn, Reply):
+        turn.text, turn.reasoning = filters.json(Stage.OUTPUT, [turn.text, turn.reasoning]).value
+        turn.replay = None  # It can hold the words as they were.
+        for call in turn.tool_calls:
+            arguments = filters.json(Stage.ARGUMENTS, orjson.loads(call.arguments)).value
+            call.arguments = orjson.dumps(arguments).decode()
 
 
 def _add_images(history: History, run: Run, actor: Actor) -> None:

@@ -82,6 +82,7 @@ def within_plan(actor: Actor, plan: Plan, item_ids: Collection[UUID]) -> set[UUI
 def barred_from(actor: Actor, plan: Plan, earlier: Collection[Run]) -> set[UUID]:
     """The earlier runs that could read more than this question may, or read what it may not."""
     allowed = within_plan(actor, plan, {id for run in earlier for id in run.item_ids})
+    lost_tools = _lacking(actor, {id for run in earlier for id in run.source_tool_ids})
     covered = {orjson.dumps(plan.limits): True}
 
     def is_covered(run: Run) -> bool:
@@ -97,6 +98,7 @@ def barred_from(actor: Actor, plan: Plan, earlier: Collection[Run]) -> set[UUID]
         for run in earlier
         if run.privacy_level > plan.target.privacy_level
         or not allowed.issuperset(run.item_ids)
+        or lost_tools.intersection(run.source_tool_ids)
         or not is_covered(run)
     }
 

@@ -1,6 +1,7 @@
 """Answers from sources: scopes, citations, private files, verified answers and product help."""
 
 import hashlib
+import html
 import io
 import json
 import re
@@ -236,3 +237,23 @@ def test_product_help_is_written_by_the_server(chat, model, organisation):
 )
 def test_the_language_of_a_reply(question, profile, language):
     assert reply_language(question, profile, "en") == language
+
+
+def test_a_quotation_is_checked_however_it_is_written(chat, model, handbook):
+    false = [
+        "&quot;in gold&quot;",
+        "'in gold'",
+        "„in gold“",
+        "「黄金で支払う」",
+        '"in gold".\n',
+        "> In gold",
+    ]
+    true = ['"paid **within** 14 days"', "> Refunds are paid", "It's the buyers' right"]
+    marked = "".join(f"{each} [REF]\n\n" for each in (*false, *true))
+    model.replies(SEARCH, citing(f"{marked}&#10214;7&#10215; &lobrk;7&robrk;"))
+
+    run = chat.ask("How long do refunds take?").finish()
+
+    statuses = [each["status"] for each in run.parts("citation")]
+    assert statuses == ["unsupported"] * len(false) + ["checked"] * len(true)
+    assert html.unescape(run.text).count("⟦7⟧") == 1

@@ -210,3 +210,41 @@ def test_people_add_only_the_tools_that_are_on_offer(chat, model, shop, organisa
     assert run.statuses == ["TOOLS_CHANGED"] and run.then("More").finish().statuses == []
     run.then("Without", tool_ids=[]).finish()
     assert ["tools" in request for request in model.requests] == [True, True, False]
+
+
+def test_a_cards_answer_is_as_private_as_its_tool(chat, organisation, model, shop, equip):
+    definition = {"card": "form", "answer": [{"name": "illness", "label": "Illness"}]}
+    form = {"slug": "intake", "kind": "client", "definition": definition, "teams": ["support"]}
+    organisation.apply(
+        {
+            "models": [{"slug": "small", "privacy_level": 50}],
+            "tools": [form | {"privacy_level": 50}],
+            "agents": [{"slug": "helper", "tools": ["shop", "intake"]}],
+        }
+    )
+    model.replies(calls("intake"), calls("get_order", order_id="gout"))
+
+    run = chat.ask("Take my details").reaches("waiting").answer({"illness": "gout"})
+
+    assert run.reaches("waiting").tool_calls[1]["card"]["kind"] == "consent"
+    assert not shop.requests
+
+
+def test_history_obeys_todays_filters_and_tool_grants(chat, organisation, model, shop, equip):
+    shop.replies("get_order", {"buyer": "bob@example.com"})
+    model.replies(calls("get_order", order_id="7"), says("It is bob@example.com's."))
+    run = chat.ask("I am ana@example.com").finish()
+    organisation.apply(
+        {
+            "filters": [{"slug": "emails", "detectors": ["emails"]}],
+            "experiences": [{"slug": "helpdesk", "filters": ["emails"]}],
+        }
+    )
+
+    moved = run.then("Whose?", experience_id="helpdesk").finish()
+
+    assert json.dumps(model.requests[-1]["messages"]).count("[redacted]") == 3
+
+    equip(teams=[])
+    assert moved.then("And now?").finish().statuses == ["HISTORY_WITHHELD"]
+    assert not results(model.requests[-1])

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from audit.models import Evidence
 from audit.queries import Cell, Query, Tables
 from audit.references import reference
+from filters.chains import Stage
 from knowledge.datasets import previews, queries
 from knowledge.datasets.catalogue import Entry, named_in, tables_within
 from knowledge.datasets.cells import quoted
@@ -38,6 +39,8 @@ def _function(name: str, description: str, argument: str, required: bool = True)
 
 
 class Sql(Kind):
+    result_stages = (Stage.FILE, Stage.RESULT)
+
     def functions(self, tool: Tool) -> Sequence[ToolFunction]:
         return [
             _function(
