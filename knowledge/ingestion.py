@@ -14,7 +14,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from knowledge import splitting
-from knowledge.embeddings.models import RETRY_SECONDS, Embedder, Unavailable
+from knowledge.embeddings.models import RETRY_SECONDS, Embedder, Refused, Unavailable
 from knowledge.formats import Loaded, Unreadable, format_of
 from knowledge.items import take_turn_in
 from knowledge.models import UNFINISHED, Item, Kind, KnowledgeSettings, Passage, Revision, State
@@ -167,6 +167,7 @@ def _embed(tenant_id: UUID, batch: list[Item]) -> int:
 
     revisions, most = [item.revision_id for item in batch], PASSAGES_PER_STEP
     rows = query(_WITHOUT_VECTORS, [revisions, embedder.key, most + 1, most + 1])
+    tried = batch
     if len(rows) > most:
         batch = batch[: revisions.index(rows.pop()[1])]
     try:
@@ -175,6 +176,9 @@ def _embed(tenant_id: UUID, batch: list[Item]) -> int:
             made = embedder.embed(texts, caller, level=level, searching=False)
             vectors.store(embedder.key, [row[0] for row in rows], made)
     except Unavailable as error:
+        if isinstance(error, Refused) and len(tried) > 1:
+            # One at a time, so that only the item to blame goes without vectors.
+            return indexed + sum(_embed(tenant_id, [item]) for item in tried)
         return indexed + _finish(
             tenant_id,
             list(Item.objects.of(tenant_id).filter(revision__in=revisions)),

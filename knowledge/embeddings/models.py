@@ -12,7 +12,7 @@ from knowledge.formats import Unreadable
 from knowledge.models import KnowledgeSettings
 from knowledge.resident import Failed, Resident
 from providers import gateway
-from providers.errors import ProviderError
+from providers.errors import ContextTooLong, ProviderError, Rejected
 from providers.models import Model
 from providers.usage import Caller
 from tenants import outbound
@@ -30,6 +30,10 @@ LANGUAGES = {
 
 class Unavailable(Exception):
     """The model cannot be used now. The argument says why."""
+
+
+class Refused(Unavailable):
+    """The provider would not take these texts, and may take others."""
 
 
 class LocalModel:
@@ -100,5 +104,7 @@ class Embedder:
             return outbound.run(
                 lambda: gateway.embed(target, texts, caller, privacy_level=level, queries=searching)
             )
+        except (ContextTooLong, Rejected) as error:
+            raise Refused(error.detail) from None
         except ProviderError as error:
             raise Unavailable(error.detail) from None
