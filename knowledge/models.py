@@ -181,6 +181,10 @@ class Item(TenantRow):
     def visible(cls, actor: "Actor") -> Q:
         return cls.readable(actor) | cls.editable(actor)
 
+    @classmethod
+    def referable(cls, actor: "Actor") -> Q:
+        return cls.visible(actor) & Q(owner=None)
+
     @property
     def error(self) -> causes.Cause | None:
         failed = self.state == State.FAILED

@@ -5,23 +5,26 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.contrib.postgres.forms import SimpleArrayField
 from django.http import HttpRequest
 from django.utils.formats import localize
 from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
-from unfold.widgets import UnfoldAdminTextareaWidget
+from unfold.widgets import UnfoldAdminSelect2MultipleWidget, UnfoldAdminTextareaWidget
 
 from chat.agents.models import Agent, Assistant, Experience
 from chat.agents.readiness import checklist
 from chat.agents.services import assistant_of, set_default_agent
+from knowledge.models import Collection, Item, Revision
 from tenants.actor import Actor
 from tenants.admin import ManagedAdmin, ManagedForm, Section, SingleRowAdmin, site
 from tenants.models import Member
 from tenants.rows import Rows
 
 CHAT = Section(_("Chat"), 20)
+SCOPE_KEYS = ("collection_ids", "item_ids")
 
 
 class _Answering(ManagedAdmin):
@@ -35,14 +38,65 @@ class _Answering(ManagedAdmin):
         return ("blocked", _("Cannot run")) if row.problem() else ("ready", _("Ready"))
 
 
+def _item_search(reference: Any) -> forms.Widget:
+    """A Library is too large to list. `reference` is a field that takes the same items."""
+    return AutocompleteSelectMultiple(reference.field, site)
+
+
+class _AgentForm(ManagedForm):
+    """Shows `scope` as its two lists, each in a field named after its key."""
+
+    collection_ids = forms.ModelMultipleChoiceField(
+        Collection.objects.all(),
+        required=False,
+        label=_("Only these collections"),
+        widget=UnfoldAdminSelect2MultipleWidget,
+    )
+    item_ids = forms.ModelMultipleChoiceField(
+        Item.objects.all(),
+        required=False,
+        label=_("And these single items"),
+        help_text=_("Type part of a name."),
+        widget=_item_search(Revision.item),
+    )
+
+    def __init__(self, *args: Any, instance: Agent | None = None, **kwargs: Any) -> None:
+        if instance and instance.scope:
+            kwargs["initial"] = {**kwargs.get("initial", {}), **instance.scope}
+        super().__init__(*args, instance=instance, **kwargs)
+
+    def changes(self) -> dict[str, Any]:
+        changes = super().changes()
+        scope = {key: [str(row.id) for row in changes.pop(key)] for key in SCOPE_KEYS}
+        # A limit whose sources were all deleted shows as empty, and must not become no limit.
+        if any(set(scope[key]) != self._shown(key) for key in SCOPE_KEYS):
+            changes["scope"] = scope if any(scope.values()) else None
+        return changes
+
+    def _shown(self, key: str) -> set[str]:
+        field: Any = self.fields[key]
+        return {str(row.id) for row in field.queryset.filter(id__in=self.initial.get(key, ()))}
+
+
 @admin.register(Agent, site=site)
 class AgentAdmin(_Answering):
     icon, position = "smart_toy", 30
+    form = _AgentForm
     fieldsets = (
         (None, {"fields": ("name", "slug", "space", "model", "instructions", "enabled")}),
         (_("Answers"), {"fields": ("temperature", "max_output_tokens")}),
         (_("Tools"), {"fields": ("tools", "analysis")}),
-        (_("Knowledge"), {"fields": ("answer_mode", "uses_library", "collections", "scope")}),
+        (_("Knowledge"), {"fields": ("answer_mode", "uses_library", "collections")}),
+        (
+            _("Strict limit on sources"),
+            {
+                "description": _(
+                    "Nobody can pick beyond this, in any chat. An agent that has one cannot be "
+                    "the default. Leave both empty for no limit."
+                ),
+                "fields": SCOPE_KEYS,
+            },
+        ),
         (_("Direct use"), {"fields": ("teams",)}),
     )
     list_display = ("name", "model", "space", "team_names", "status")
@@ -78,7 +132,10 @@ class _ExperienceForm(ManagedForm):
     )
 
     class Meta:
-        widgets = {"description": UnfoldAdminTextareaWidget({"rows": 2})}
+        widgets = {
+            "description": UnfoldAdminTextareaWidget({"rows": 2}),
+            "documents": _item_search(Experience.documents),
+        }
 
 
 @admin.register(Experience, site=site)

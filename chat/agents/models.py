@@ -64,7 +64,11 @@ class Agent(Granted):
             "and can read only what the question may."
         ),
     )
-    uses_library = models.BooleanField(_("may read the Library"), default=True)
+    uses_library = models.BooleanField(
+        _("may read the Library"),
+        default=True,
+        help_text=_("Without this, it reads only attached files and an experience's documents."),
+    )
     collections = models.ManyToManyField(
         Collection,
         blank=True,
@@ -104,7 +108,7 @@ class Agent(Granted):
         if self.scope is None or (previous and previous.scope == self.scope):
             return
         collections = Collection.objects.referable_by(actor)
-        items = Item.objects.referable_by(actor).filter(owner=None)
+        items = Item.objects.referable_by(actor)
         try:
             scope = Scope.read(self.scope)
             scope.collection_ids = [
@@ -145,7 +149,11 @@ class Experience(Granted):
         help_text=_("Questions that people can start with."),
     )
     tools = models.ManyToManyField(
-        Tool, blank=True, related_name="+", verbose_name=_("tools"), help_text=TOOLS_HELP
+        Tool,
+        blank=True,
+        related_name="+",
+        verbose_name=_("tools, besides the agent's"),
+        help_text=TOOLS_HELP,
     )
     people_add_tools = models.BooleanField(
         _("people may add tools"),
@@ -153,7 +161,11 @@ class Experience(Granted):
         help_text=_("Out of those that their teams were granted, directly or by a catalogue."),
     )
     filters = models.ManyToManyField(
-        Filter, blank=True, related_name="+", verbose_name=_("filters")
+        Filter,
+        blank=True,
+        related_name="+",
+        verbose_name=_("filters"),
+        help_text=_("Besides those that apply everywhere, and those of the model and the tools."),
     )
     collections = models.ManyToManyField(
         Collection,
@@ -163,10 +175,22 @@ class Experience(Granted):
         help_text=_("Read unless the person picks. With none here or below, the agent decides."),
     )
     optional_collections = models.ManyToManyField(
-        Collection, blank=True, related_name="+", verbose_name=_("collections that people may pick")
+        Collection,
+        blank=True,
+        related_name="+",
+        verbose_name=_("collections that people may pick"),
+        help_text=_("Read only when the person picks them. Their teams still need a grant."),
     )
     documents = models.ManyToManyField(
-        Item, blank=True, related_name="+", verbose_name=_("documents in every prompt")
+        Item,
+        blank=True,
+        related_name="+",
+        limit_choices_to={"kind": Kind.DOCUMENT},
+        verbose_name=_("documents in every prompt"),
+        help_text=_(
+            "Type part of a name. Each is sent whole, so keep them few and short. People get only "
+            "those that their teams may read."
+        ),
     )
     uploads = models.BooleanField(_("people may attach files"), default=True)
     enabled = models.BooleanField(_("enabled"), default=True)

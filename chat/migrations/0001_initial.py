@@ -105,7 +105,11 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "uses_library",
-                    models.BooleanField(default=True, verbose_name="may read the Library"),
+                    models.BooleanField(
+                        default=True,
+                        help_text="Without this, it reads only attached files and an experience's documents.",
+                        verbose_name="may read the Library",
+                    ),
                 ),
                 (
                     "scope",
@@ -397,6 +401,8 @@ class Migration(migrations.Migration):
                     "documents",
                     models.ManyToManyField(
                         blank=True,
+                        help_text="Type part of a name. Each is sent whole, so keep them few and short. People get only those that their teams may read.",
+                        limit_choices_to={"kind": "document"},
                         related_name="+",
                         to="knowledge.item",
                         verbose_name="documents in every prompt",
@@ -405,13 +411,18 @@ class Migration(migrations.Migration):
                 (
                     "filters",
                     models.ManyToManyField(
-                        blank=True, related_name="+", to="filters.filter", verbose_name="filters"
+                        blank=True,
+                        help_text="Besides those that apply everywhere, and those of the model and the tools.",
+                        related_name="+",
+                        to="filters.filter",
+                        verbose_name="filters",
                     ),
                 ),
                 (
                     "optional_collections",
                     models.ManyToManyField(
                         blank=True,
+                        help_text="Read only when the person picks them. Their teams still need a grant.",
                         related_name="+",
                         to="knowledge.collection",
                         verbose_name="collections that people may pick",
@@ -443,7 +454,7 @@ class Migration(migrations.Migration):
                         help_text="The model chooses a tool by its description. People get only those that their teams may use.",
                         related_name="+",
                         to="tools.tool",
-                        verbose_name="tools",
+                        verbose_name="tools, besides the agent's",
                     ),
                 ),
             ],

@@ -34,7 +34,8 @@ class Section:
 class _Autocomplete(AutocompleteJsonView):
     def get_queryset(self) -> Any:
         rows = self.model_admin.model.objects.referable_by(current_actor(self.request))
-        rows = rows.complex_filter(self.source_field.get_limit_choices_to()).order_by("pk")
+        rows = rows.complex_filter(self.source_field.get_limit_choices_to())
+        rows = rows.order_by(*self.model_admin.search_fields[:1], "pk")
         return self.model_admin.get_search_results(self.request, rows, self.term)[0]
 
 
