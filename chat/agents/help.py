@@ -66,7 +66,7 @@ class Help(Kind):
         )
         parameters = {"type": "object", "properties": {"topic": topic}, "required": ["topic"]}
         return [
-            ToolFunction(name=NAME, description=description, parameters=parameters, read_only=True)  # type: ignore[arg-type]
+            ToolFunction(name=NAME, description=description, parameters=parameters, read_only=True)
         ]
 
     async def call(self, call: Call) -> Outcome:

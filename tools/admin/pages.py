@@ -146,8 +146,8 @@ class ToolAdmin(ManagedAdmin):
 
     def refresh_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         tool = self.get_object(request, object_id)
-        bound: Any = (request.POST, request.FILES) if request.method == "POST" else ()
-        form = DescriptionForm(*bound, initial={"spec_url": tool.spec_url})
+        data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        form = DescriptionForm(data, files, initial={"spec_url": tool.spec_url})
         if tool.kind != OPENAPI:
             form.fields.clear()
         if form.is_valid():
