@@ -20,10 +20,15 @@ _SUM = (
 TOTAL = rf"(?i)(?:{_SUM})(?:[ :(].*)?|.* (?:sub)?total:?"
 _TOTAL, _BARE_TOTAL = re.compile(TOTAL), re.compile(rf"(?i)(?:{_SUM})(?: general)? ?:?")
 _STATISTIC = re.compile(r"(?i)(?:average|avg|mean|median|min|max|count|promedio|media):?")
-_NOTE = re.compile(
-    r"(?i)[*#†©(\[`]|(?:sources?|notes?|fuente|notas?|quelle|generated|exported|printed|created"
-    r"|updated|last updated|prepared|copyright|end of|page|rows|records)\b|.*:$"
+# A last row that starts like this may be a total. It is one only if it adds up.
+OVERALL = re.compile(r"(?i)(?:all|overall|combined|company|tod[oa]s|global|alle)\b")
+_NOTE_WORD = (
+    "sources?|notes?|fuente|notas?|quelle|generated|exported|printed|created|updated|last updated"
+    "|prepared|copyright|end of|page|rows|records|(?:row|record) count"
 )
+_NOTE = re.compile(rf"(?i)[*#†©(\[`]|(?:{_NOTE_WORD})\b|.*:$")
+# Beside a value it takes more: "Page markers" and "#2 pencil" are products.
+_NOTE_LABEL = re.compile(rf"(?i)(?:(?:{_NOTE_WORD}|on|at|by|date)\b ?)+|.*:.*|[*#†©] .*")
 MOST_HELD = 200  # A longer stretch without numbers is data with gaps.
 MOST_NOTED = 30
 
@@ -59,6 +64,13 @@ def total_label(row: Row) -> str | None:
     return next((label for label in labels if len(label) < 60 and _TOTAL.fullmatch(label)), None)
 
 
+def _only_numbers(row: Row, header: Header) -> bool:
+    """Whether it has no label where other rows have one, as a subtotal may not."""
+    if row[0] != "" or header.typed.get(0) == "number":
+        return False
+    return all(header.typed.get(place) == "number" for place, it in enumerate(row) if it != "")
+
+
 def survey(grid: Grid, header: Header, totals: str | None, table: Table) -> Body:
     body, typed, width = Body(header.last_row), header.typed, len(filled(header.cells))
     first_typed = min(typed, default=0)
@@ -88,12 +100,16 @@ def survey(grid: Grid, header: Header, totals: str | None, table: Table) -> Body
         if row == header.cells and width > 1:
             body.leave_out("REPEATED_HEADER", [(number, row)], table)
             continue
-        suspects = suspects or bool(total_label(row))
+        suspects = suspects or bool(total_label(row)) or _only_numbers(row, header)
         size = len(row) - row.count("")
         if typed:
             plain = len(row) > first_typed and str(row[first_typed]).isdigit()
             is_data = plain or holds_data(row, typed)
-            is_data = is_data and not (size <= 2 < width and _NOTE.match(text_of(filled(row)[0])))
+            if is_data and size <= 2 < width:
+                label = filled(row)[0]
+                apart = body.count and number > previous + 1 and kind_of(label) == "text"
+                apart = apart and not (total_label(row) or OVERALL.match(text_of(label)))
+                is_data = not (apart or _NOTE_LABEL.fullmatch(text_of(label)))
         else:
             is_data = size > 1 or width <= 1
         if not is_data and len(held) < MOST_HELD:
@@ -142,7 +158,8 @@ def _closing_rows(last: list[Numbered], header: Header) -> set[int]:
     for number, row in reversed(last[1:]):
         first, above = filled(row)[0], filled(last[0][1])[0]
         unlabelled = row.index(first) > last[0][1].index(above) and kind_of(first) == "number"
-        if not (unlabelled or total_label(row) or _STATISTIC.fullmatch(text_of(first))):
+        summary = _STATISTIC.fullmatch(text_of(first)) or OVERALL.match(text_of(first))
+        if not (unlabelled or total_label(row) or summary):
             break
         closing.add(number)
     return closing
@@ -166,7 +183,14 @@ def _settle_totals(
 
     whole, part = dict.fromkeys(keys, Decimal()), dict.fromkeys(keys, Decimal())
     suspects: list[tuple[Numbered, set[int]]] = []
+    unlabelled: list[Numbered] | None = []  # They are subtotals only if every one adds up.
     for number, row in body.rows(grid):
+        if unlabelled is not None and number not in closing and _only_numbers(row, header):
+            if len(adds_up(row, part)) == len(filled(row)):
+                unlabelled.append((number, row))
+                part = dict.fromkeys(keys, Decimal())
+                continue
+            unlabelled = None
         if number in closing or total_label(row):
             suspects.append(((number, row), adds_up(row, part)))
             part = dict.fromkeys(keys, Decimal())
@@ -181,7 +205,7 @@ def _settle_totals(
             part[key] += n
 
     sure: list[Numbered] = []
-    doubtful: list[Numbered] = []
+    doubtful = unlabelled or []
     for (number, row), matches in suspects:
         label, matches = total_label(row), matches | adds_up(row, whole)
         gaps = len(filled(row)) < len(filled(header.cells))
@@ -198,6 +222,8 @@ def _settle_totals(
         elif matches:
             everywhere = len(matches) == len(filled(row)) and body.count > 3
             (sure if everywhere else doubtful).append((number, row))
+        elif OVERALL.match(text_of(filled(row)[0])):
+            continue
         elif kind_of(filled(row)[0]) == "text" and (gaps or sure):
             (sure if sure else doubtful).append((number, row))
     if doubtful and not confirmed:

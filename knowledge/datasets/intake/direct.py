@@ -13,7 +13,7 @@ from itertools import islice
 import duckdb
 
 from knowledge.datasets.cells import literal, quoted
-from knowledge.datasets.intake.bodies import TOTAL
+from knowledge.datasets.intake.bodies import OVERALL, TOTAL
 from knowledge.datasets.intake.columns import Profile, Reading
 from knowledge.datasets.intake.delimited import Delimited
 from knowledge.datasets.intake.grids import Row, tidy
@@ -112,11 +112,14 @@ def _has_totals(database: duckdb.DuckDBPyConnection, name: str, table: Table) ->
 
 
 def _ends_oddly(database: duckdb.DuckDBPyConnection, name: str) -> bool:
-    """Whether the last row has more gaps than those above it, as a total or a note has."""
+    """Whether the last row has a total's label, or more gaps than those above it."""
     table = database.table(name)
     ((count,),) = table.count("*").fetchall()
-    tail = table.filter(f"rowid >= {count - 200}").project("COLUMNS(*) IS NULL").fetchall()
-    return len(tail) < 2 or (any(tail[-1]) and tail[-1] not in tail[:-10])
+    rows = table.filter(f"rowid >= {count - 200}").project("COLUMNS(*)::VARCHAR").fetchall()
+    tail = [[cell is None for cell in row] for row in rows]
+    if len(rows) < 2 or OVERALL.match(rows[-1][0] or ""):
+        return True
+    return any(tail[-1]) and tail[-1] not in tail[:-10]
 
 
 def _value(cell: str, reading: Reading, profile: Profile, surprise: str) -> str:

@@ -219,3 +219,21 @@ def test_a_written_amount_is_read_back(amount, marks):
     written = f"{amount:,.2f}".translate(str.maketrans(",.", marks))
     number = read_number(written)
     assert (number.point if marks[1] == "." else number.comma) == Decimal(amount)
+
+
+def test_totals_by_other_names_are_asked_about_and_short_rows_are_kept(read):
+    overall = "store,sales\nA,10\nB,20\nC,5\nAll stores,35\n"
+    unlabelled = "team,name,pay\nOps,a,10\nOps,b,20\n,,30\nIT,c,5\nIT,d,0\n,,5\n"
+    for content in (overall, unlabelled):
+        assert [question.code for question in read(content).questions] == ["TOTALS"]
+        assert sum(row[-1] for row in read(content, totals="leave_out").sample) == 35
+
+    for content, rows in {
+        overall.replace("All stores,35", "All Saints,8"): 4,
+        "team,name,pay\nOps,a,10\n,,10\nIT,c,5\n,,7\nIT,d,1\n": 5,
+        "title,n,price,kind\nPen,1,2,a\nInk,2,3,b\nPage markers,7,,\n#2 pencil,9,,\n": 4,
+        "city,people,area\nLima,100,5\nQuito,200,6\nCali,300,7\n\nRecord count,3,\n": 3,
+        "day,text,paid,left\n2026-01-02,Rent,-5,5\n2026-01-03,Pay,4,9\n\nClosing balance,,,9\n": 2,
+    }.items():
+        table = read(content)
+        assert (len(table.sample), table.questions) == (rows, []), content
