@@ -3,6 +3,7 @@
 import ast
 import asyncio
 import os
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -126,7 +127,8 @@ class Sandbox:
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             if isinstance(error.exception(), TimeoutError | MemoryError):
                 raise  # It was stopped in mid-operation, so its heap cannot be trusted.
-            execution.status, execution.fault = "failed", error.display()[-MAX_OUTPUT_CHARACTERS:]
+            execution.status = "failed"
+            execution.fault = _as_written(error.display(), code)[-MAX_OUTPUT_CHARACTERS:]
         if len(variables := await session.dump()) <= MAX_KEPT_BYTES:
             self._variables = variables
         else:
@@ -149,6 +151,17 @@ def _showing_last(code: str) -> str:
         line = lines[number - 1]
         lines[number - 1] = line[:column] + text + line[column:]
     return b"".join(lines).decode()
+
+
+def _as_written(traceback: str, code: str) -> str:
+    """Puts back the lines that `_showing_last` changed, and drops the marks that are under them."""
+    for written, run in zip(code.splitlines(), _showing_last(code).splitlines(), strict=True):
+        if written != run:
+            before, found, after = traceback.partition(f"    {run.strip()}\n")
+            if found:
+                after = re.sub(r"\A *[~^]+\n", "", after)
+                traceback = f"{before}    {written.strip()}\n{after}"
+    return traceback
 
 
 async def _answer(function: HostFunction, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
