@@ -19,6 +19,7 @@ class ResultColumn(Shown):
     type: str = Field(description="DuckDB's name for it, such as `DECIMAL(18,2)`.")
     numeric: bool
     from_data: bool = Field(description="False if the SQL's own text could supply its values.")
+    caption: str = Field("", description="Its name in the data's words, and not in an alias's.")
 
 
 class QueryLimits(Shown):
@@ -89,17 +90,18 @@ class Query(Found):
         if not column.from_data or row[place[1]] is None:
             return None
         labels = [
-            f"{other.name}: {cell_text(value)[:80]}"
+            f"{other.caption or other.name}: {cell_text(value)[:80]}"
             for other, value in zip(self.columns, row, strict=True)
             if other is not column and other.from_data and value is not None
             if not other.numeric or other is self.columns[0]  # such as a year
         ][:LABELS_IN_CAPTION]
+        name = column.caption or column.name
         return Fact(
             evidence_id=self.id,
             locator=locator,
             text=cell_text(row[place[1]]),
             is_value=True,
-            caption=f"{column.name} ({', '.join(labels)})" if labels else column.name,
+            caption=f"{name} ({', '.join(labels)})" if labels else name,
             sources=list(
                 {o.item_id: Source.model_validate(o.model_dump()) for o in self.origins}.values()
             ),

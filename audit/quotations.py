@@ -9,10 +9,13 @@ import regex
 # that has spaces, or one character as people see it.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"(?:(?=[\p{{L}}\p{{N}}])(?![{_UNSPACED}])\X)"
+_GROUPING = r"(?<=\b\d{1,3})[ \u00a0\u202f\u2009'\u2019](?=\d{3}\b)"  # as in 10 000
 _UNIT = regex.compile(
     rf"(?:(?<![\p{{L}}\p{{N}}])[-\u2212](?=\d))?"
-    rf"{_LETTER}(?:{_LETTER}|(?<=\d)[.,](?=\d)|(?<=\p{{L}})-(?=\p{{L}})|['\u2019](?=t\b))*|\X"
+    rf"{_LETTER}(?:{_LETTER}|(?<=\d)[.,](?=\d)|{_GROUPING}"
+    rf"|(?<=\p{{L}})-(?=\p{{L}})|['\u2019](?=t\b))*|\X"
 )
+_GROUPED, _BREAK = regex.compile(_GROUPING), regex.compile(rf"(?!{_GROUPING}) ")
 MOST_PLACES = 200
 
 
@@ -25,10 +28,12 @@ def locate(quotation: str, source: str, *, widen: bool = True) -> tuple[int, int
     stretches: dict[int, set[int]] = {}
 
     def edges_near(at: int) -> set[int]:
-        # A space always starts a unit, so only the stretch between two spaces need be read.
+        # A space outside a number starts a unit, so only the stretch between two need be read.
         start = max(source.rfind(" ", 0, at), 0)
+        while start and _GROUPED.match(source, start):
+            start = max(source.rfind(" ", 0, start), 0)
         if start not in stretches:
-            end = f"{source} ".find(" ", start + 1)
+            end = match.start() if (match := _BREAK.search(source, start + 1)) else len(source)
             stretches[start] = {start, *(u.end() for u in _UNIT.finditer(source, start, end))}
         return stretches[start]
 

@@ -120,8 +120,10 @@ def attempt(
         return _ended(query, *(answer.refusal or answer.failure))
     query.status, query.rows, query.truncated = "completed", answer.rows, answer.truncated
     query.columns = [
-        ResultColumn(name=name, type=type, numeric=is_numeric(type), from_data=derived)
-        for name, type, derived in answer.columns
+        ResultColumn(
+            name=name, type=type, numeric=is_numeric(type), from_data=bool(caption), caption=caption
+        )
+        for name, type, caption in answer.columns
     ]
     return query
 

@@ -28,6 +28,9 @@ _FIRST_ARGUMENT = (
 _COUNTING = (exp.Count, exp.RowNumber, exp.Rank, exp.DenseRank, exp.PercentRank, exp.CumeDist)
 _NO_VALUE = (exp.Null, exp.DataType, exp.Var, exp.Identifier, exp.Interval)
 _DATE_PARTS = re.compile(r"(year|quarter|month|week|day|hour|minute|second|dow|doy|epoch)s?", re.I)
+_SAME_VALUE = (exp.Alias, exp.Paren, exp.Cast, exp.Round, exp.Window, exp.Column, exp.Query)
+_NAMED = (exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Median, exp.Count, exp.Year, exp.Month, exp.Day)
+_WORD = re.compile(r"[^\W_]+")
 _NO_WORDS = re.compile(r"(%-?[a-zA-Z]|\W|_)*")  # punctuation, or a date's format
 
 
@@ -35,16 +38,20 @@ def derived_columns(
     query: exp.Query,
     schema: Mapping[str, Sequence[str]],
     rows: Sequence[Sequence[Cell]],
-    count: int,
-) -> list[bool]:
-    """For each of the result's `count` columns. What cannot be followed is not derived."""
+    names: Sequence[str],
+) -> list[str]:
+    """A caption for each derived column. It is empty for one that cannot be followed."""
     with suppress(SqlglotError, RecursionError):
         types = {table: dict.fromkeys(names, "UNKNOWN") for table, names in schema.items()}
         options = {"validate_qualify_columns": False, "quote_identifiers": False}
         query = qualify(query, dialect="duckdb", schema=types, **options)  # type: ignore[arg-type]
-        if (scope := build_scope(query)) and len(query.selects) == count:
-            return [_Trail().holds(scope, n, [row[n] for row in rows]) for n in range(count)]
-    return [False] * count
+        if (scope := build_scope(query)) and len(query.selects) == len(names):
+            trails = [_Trail(schema) for _name in names]
+            return [
+                trail.caption(names[n]) if trail.holds(scope, n, [row[n] for row in rows]) else ""
+                for n, trail in enumerate(trails)
+            ]
+    return [""] * len(names)
 
 
 def _number(node: exp.Expr) -> Decimal | None:
@@ -66,7 +73,10 @@ def _is_blank(node: exp.Expr) -> bool:
 class _Trail:
     """Follows one column."""
 
-    def __init__(self) -> None:
+    def __init__(self, schema: Mapping[str, Sequence[str]]) -> None:
+        self._schema = schema
+        self._read: dict[str, None] = {}
+        self._steps: set[str] = set()
         self._factors: set[Decimal] = set()
         self._known: dict[tuple[int, int, bool], bool] = {}
 
@@ -79,6 +89,16 @@ class _Trail:
             found = {abs(float(value)) for value in values if value is not None}
             return not (found and found <= factors)
         return True
+
+    def caption(self, name: str) -> str:
+        """An alias can say anything, so it stands only if it says what the column was made from."""
+        known = _WORD.findall(" ".join([*self._read, *self._steps, "total"]).lower())
+        if re.fullmatch(r"[\w ]+", name) and set(_WORD.findall(name.lower())) <= set(known):
+            return name
+        read = ", ".join(self._read)
+        if not self._steps:
+            return read
+        return f"{min(self._steps) if len(self._steps) == 1 else 'f'}({read or '*'})"
 
     def _output(self, scope: Scope, place: int, tallied: bool) -> bool:
         key = id(scope), place, tallied
@@ -105,6 +125,8 @@ class _Trail:
             return False
         source = scope.sources[column.table]
         if isinstance(source, exp.Table):
+            written = self._schema.get(source.name, ())
+            self._read |= dict.fromkeys(it for it in written if it.lower() == column.name.lower())
             return isinstance(source.this, exp.Identifier) and not scope.pivots
         if isinstance(source.expression, exp.Unnest):
             return self._all(source.expression.expressions, scope, tallied)
@@ -137,6 +159,10 @@ class _Trail:
 
     def _value(self, node: exp.Expr, scope: Scope, tallied: bool) -> bool:
         """`tallied`: it is summed or averaged, so a 1 counts a row."""
+        if not isinstance(node, _SAME_VALUE):
+            self._steps.add(node.key if isinstance(node, _NAMED) else "f")
+        if isinstance(node, exp.Sign):  # It is 1 for nearly anything.
+            return False
         if isinstance(node, exp.Column):
             return self._column(node, scope, tallied)
         if isinstance(node, exp.Query):

@@ -78,7 +78,7 @@ def run(sql: str, tables: Mapping[str, Stored], rows: int, mebibytes: int) -> An
         answer.rows = found[: min(rows, _fitting(found))]
         answer.truncated = len(answer.rows) < len(found)
         schema = {name: tables[name].columns for name in read}
-        derived = derived_columns(query, schema, answer.rows, len(relation.columns))
+        derived = derived_columns(query, schema, answer.rows, relation.columns)
         answer.columns = list(zip(relation.columns, map(str, relation.types), derived, strict=True))
     if not _spares:
         _spares.append(_maker.submit(_blank))

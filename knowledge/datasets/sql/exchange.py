@@ -19,6 +19,7 @@ class Answer:
     # Each is a code, and the words or the message that go with it.
     refusal: tuple[str, ...] = ()
     failure: tuple[str, ...] = ()
-    columns: list[tuple[str, str, bool]] = field(default_factory=list)  # name, type, from the data
+    # A name, a type and, if it comes from the data, a caption.
+    columns: list[tuple[str, str, str]] = field(default_factory=list)
     rows: list[list[Cell]] = field(default_factory=list)
     truncated: bool = False

@@ -124,7 +124,16 @@ TYPED = [
 @pytest.mark.parametrize("sql", DERIVED + TYPED)
 def test_only_what_comes_from_the_data_is_derived(tables, sql):
     answer = engine.run(sql, tables, 100, 256)
-    assert {derived for _name, _type, derived in answer.columns} == {sql in DERIVED}, answer
+    assert {bool(caption) for *_, caption in answer.columns} == {sql in DERIVED}, answer
+
+
+def test_an_alias_is_a_caption_only_if_it_says_what_was_read(tables):
+    sql = (
+        'SELECT sum(amount) AS total_amount, min(amount) AS "We made 5 million", count(*) AS profit, '
+        "max(amount) / min(amount) AS loss, min(amount) AS max_amount FROM sales"
+    )
+    captions = [caption.lower() for *_, caption in engine.run(sql, tables, 5, 256).columns]
+    assert captions == ["total_amount", "min(amount)", "count(*)", "f(amount)", "min(amount)"]
 
 
 def test_rows_are_exact_and_bounded(tables):
@@ -133,7 +142,7 @@ def test_rows_are_exact_and_bounded(tables):
     )
     answer = engine.run(sql, tables, 5, 256)
     assert answer.rows == [["30.35", "9007199254740993", "inf", "2026-01-02", "[1]", 42]]
-    assert [derived for *_, derived in answer.columns] == [True, *[False] * 5]
+    assert [bool(caption) for *_, caption in answer.columns] == [True, *[False] * 5]
 
     long = engine.run("SELECT range FROM range(100000) ORDER BY 1 DESC", {}, 2, 256)
     wide = engine.run("SELECT repeat('x', 400000) FROM range(5)", {}, 5, 256)
