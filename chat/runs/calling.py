@@ -20,6 +20,7 @@ from chat.runs.progress import Progress
 from chat.runs.steps import CallStep
 from chat.threads import journal
 from chat.threads.models import Thread
+from tenants import quick
 from tenants.database import in_database
 from tenants.errors import KoinonError
 from tools import calls
@@ -193,7 +194,7 @@ class Calling:
         def write(thread: Thread, changes: list[str], parts: int) -> None:
             also()
             step.row.parts = parts
-            step.row.save()
+            quick.save(step.row)
             # Stored with the row, so that no reader sees a state that the journal lacks.
             journal.append(thread, [*changes, *journal.encode([step.change(self._run)])])
 
