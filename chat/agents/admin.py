@@ -38,9 +38,16 @@ class _Answering(ManagedAdmin):
         return ("blocked", _("Cannot run")) if row.problem() else ("ready", _("Ready"))
 
 
-def _item_search(reference: Any) -> forms.Widget:
-    """A Library is too large to list. `reference` is a field that takes the same items."""
-    return AutocompleteSelectMultiple(reference.field, site)
+class _ItemSearch(AutocompleteSelectMultiple):
+    """A Library is too large to list. It offers the items that `reference` takes.
+
+    Unfold's script drives it, since Django's would take over the page's other pickers.
+    """
+
+    media = UnfoldAdminSelect2MultipleWidget().media
+
+    def __init__(self, reference: Any) -> None:
+        super().__init__(reference.field, site, {"class": "unfold-filter-autocomplete"})
 
 
 class _AgentForm(ManagedForm):
@@ -57,7 +64,7 @@ class _AgentForm(ManagedForm):
         required=False,
         label=_("And these single items"),
         help_text=_("Type part of a name."),
-        widget=_item_search(Revision.item),
+        widget=_ItemSearch(Revision.item),
     )
 
     def __init__(self, *args: Any, instance: Agent | None = None, **kwargs: Any) -> None:
@@ -134,7 +141,7 @@ class _ExperienceForm(ManagedForm):
     class Meta:
         widgets = {
             "description": UnfoldAdminTextareaWidget({"rows": 2}),
-            "documents": _item_search(Experience.documents),
+            "documents": _ItemSearch(Experience.documents),
         }
 
 

@@ -178,7 +178,7 @@ class Experience(Granted):
         Collection,
         blank=True,
         related_name="+",
-        verbose_name=_("collections that people may pick"),
+        verbose_name=_("optional collections"),
         help_text=_("Read only when the person picks them. Their teams still need a grant."),
     )
     documents = models.ManyToManyField(

@@ -425,7 +425,7 @@ class Migration(migrations.Migration):
                         help_text="Read only when the person picks them. Their teams still need a grant.",
                         related_name="+",
                         to="knowledge.collection",
-                        verbose_name="collections that people may pick",
+                        verbose_name="optional collections",
                     ),
                 ),
                 (
