@@ -26,10 +26,10 @@ export function Sources({ audit }: { audit: Audit }) {
         <Source key={`${source.item_id} ${source.revision_id}`} source={source} runId={audit.run_id} />
       ))}
       {memory && (
-        <>
+        <section>
           <h3>{_("Remembered context")}</h3>
           <ReceiptView receipt={memory} />
-        </>
+        </section>
       )}
       {!sources.length && !memory && (
         <div class="empty">
