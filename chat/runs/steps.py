@@ -57,8 +57,19 @@ class CallStep:
 
 def signature(offer: Offer, arguments: object) -> str:
     """The same for two calls that would do the same thing."""
-    call = [offer.tool.id, offer.function.name, arguments]
+    call = [offer.tool.id, offer.function.name, _plain(arguments)]
     return hashlib.sha256(orjson.dumps(call, option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+def _plain(value: object) -> object:
+    """40.0 is 40, and a null is as good as left out."""
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items() if inner is not None}
+    if isinstance(value, list):
+        return [_plain(inner) for inner in value]
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return int(value)
+    return value
 
 
 def close_open_calls(run: Run, reply: Message) -> list[PartSet]:

@@ -144,7 +144,7 @@ def test_reads_run_beside_a_card_and_a_new_question_closes_it(chat, model, shop,
 
 def test_regenerating_shows_what_was_done_and_asks_before_repeating_it(chat, model, shop, equip):
     equip(approval="never")
-    model.replies(calls("pay", amount=40), says("Paid."), calls("pay", amount=40))
+    model.replies(calls("pay", amount=40), says("Paid."), calls("pay", amount=40.0))
     first = chat.ask("Pay").finish()
 
     again = first.then(parent_id=first.question_id).reaches("waiting")
