@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import BooleanField, Func
 
 from audit.memories import Memory, MemoryReceipt
 from chat.memory.models import MemorySettings
@@ -18,16 +19,20 @@ QUESTION_CHARACTERS, REPLY_CHARACTERS = 1000, 1500
 _BADGE = re.compile(r" ?⟦\d+⟧")
 
 
+class _Among(Func):
+    """Reads its array once. With stale statistics, a join would read it again for each row."""
+
+    template, arg_joiner, output_field = "%(expressions)s)", " = ANY(", BooleanField()
+
+
 def runs_in(settings: MemorySettings, folder_id: UUID) -> Rows[Run]:
     """What a folder can remember: the latest answer to each question."""
-    completed = Run.objects.of(settings.tenant_id).filter(state=State.COMPLETED)
-    later = completed.filter(
-        thread_id=OuterRef("thread_id"),
-        question_id=OuterRef("question_id"),
-        created_at__gt=OuterRef("created_at"),
+    runs = Run.objects.of(settings.tenant_id)
+    recent = runs.filter(
+        thread__folder_id=folder_id, state=State.COMPLETED, created_at__gte=settings.oldest
     )
-    recent = completed.filter(thread__folder_id=folder_id, created_at__gte=settings.oldest)
-    return recent.filter(~Exists(later), forgotten=False, file_ids=[])
+    latest = recent.order_by("question_id", "-created_at").distinct("question_id").values("id")
+    return runs.filter(_Among("id", ArraySubquery(latest)), forgotten=False, file_ids=[])
 
 
 def memories_of(tenant_id: UUID, runs: Sequence[Run]) -> list[Memory]:

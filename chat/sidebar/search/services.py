@@ -63,9 +63,10 @@ WITH found AS MATERIALIZED (
     WHERE terms @@ (SELECT %(query)s::tsquery)
 )
 """
+# `strip` unpacks each entry once, and not once for each word.
 _HOLDING = """
-SELECT array_agg(e.id) FROM chat_searchentry e, unnest(%s::text[]::tsquery[]) word
-WHERE e.id = ANY(%s::uuid[]) AND e.terms @@ word GROUP BY word
+WITH e AS MATERIALIZED (SELECT id, strip(terms) FROM chat_searchentry WHERE id = ANY(%s::uuid[]))
+SELECT array_agg(id) FROM e, unnest(%s::text[]::tsquery[]) word WHERE strip @@ word GROUP BY word
 """
 
 
@@ -123,7 +124,7 @@ def holding_words(owner: UUID, space: UUID, text: str, messages: list[UUID]) -> 
     catch_up(owner, space)
     asked = sorted(terms_of(text[:10_000], asking=True), key=len)[-MAX_ASKED_TERMS:]
     words = [f"'{term}'" for term in _scoped(owner, space, asked)]
-    return [ids for (ids,) in query(_HOLDING, [words, messages])]
+    return [ids for (ids,) in query(_HOLDING, [messages, words])]
 
 
 def catch_up(owner: UUID | None, space: UUID) -> None:
