@@ -28,6 +28,8 @@ _QUOTED = re.compile(
 # One word in quotation marks is a term, not a quotation. Some scripts have no spaces to tell by.
 _SEVERAL_WORDS = re.compile(r"\S\s+\S|[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{5}")
 _NO_EMPHASIS = str.maketrans("", "", "*_`\\")
+# A digit or a minus just before a value would make another figure of it.
+_STARTS_FIGURE = re.compile(r"(?:\d[.,]?|(?<![\w⟧%])[-\u2212])[\u200b-\u200d\u2060]*\Z")
 _NEXT_SENTENCE = re.compile(r"\n|[.!?]\s+\w")
 
 
@@ -59,6 +61,7 @@ class Citing:
         self._findings, self._cite, self._screen = findings, cite, screen
         self._reader = MarkReader()
         self._prose = ""  # since the last mark
+        self._ending = ""  # of what has been shown
 
     def feed(self, piece: str) -> str:
         return "".join(map(self._show, self._reader.feed(piece)))
@@ -67,6 +70,11 @@ class Citing:
         return "".join(map(self._show, self._reader.feed("", last=True)))
 
     def _show(self, piece: str | Mark) -> str:
+        shown = self._written(piece)
+        self._ending = (self._ending + shown)[-_ENTITY_CHARACTERS:]
+        return shown
+
+    def _written(self, piece: str | Mark) -> str:
         if isinstance(piece, str):
             return self._as_prose(piece)
         try:
@@ -93,6 +101,9 @@ class Citing:
     def _check(self, mark: Mark) -> Checked:
         checked = check(mark, self._findings)
         if checked.fact.is_value:
+            before = html.unescape(self._ending).translate(_NO_EMPHASIS)
+            if checked.words[:1].isdigit() and _STARTS_FIGURE.search(before):
+                raise Unsupported
             return checked
         # What the sentence itself puts in quotation marks must be in the source too.
         source = checked.fact.text

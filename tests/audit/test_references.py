@@ -191,3 +191,21 @@ def test_a_seal_covers_exactly_its_text(text):
     assert all(units[2 * at :].startswith(each.encode("utf-16-le")) for at, each in fragments)
     assert seal.sha256 == hashlib.sha256(text.encode()).hexdigest()
     assert seal.holds_for(text) and not seal.holds_for(f"{text} ")
+
+
+@pytest.mark.parametrize(
+    ("prose", "stands"),
+    [
+        ("It is 9@", False),
+        ("It is **1,**@", False),
+        ("Down -@", False),
+        ("- @", True),
+        ("@-@", True),
+    ],
+)
+def test_a_value_cannot_be_made_part_of_another_figure(prose, stands):
+    query, live = figures(random.Random(1)), []
+    query.rows[0][1] = 459
+    citing = Citing([query], lambda checked: live.append(checked) or 1, str)
+    shown = "".join(map(citing.feed, prose.replace("@", reference(query, "1:total"))))
+    assert (all(live), "459" in shown) == (stands, stands)

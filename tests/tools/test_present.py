@@ -94,7 +94,8 @@ def test_only_an_unmistakable_address_on_a_listed_host_is_an_image():
 
 def test_a_verified_agent_shows_no_value_that_it_typed():
     refuse_typed_values(read(*DASHBOARD[:4], *DASHBOARD[5:]))
-    for typed in (DASHBOARD[4], ui("Text", text="Sales doubled"), ui("Header", text="Up 40%")):
+    headers = (ui("Header", text=it) for it in ("Up 40%", "We refund all that you ask for"))
+    for typed in (DASHBOARD[4], ui("Text", text="Sales doubled"), *headers):
         with pytest.raises(Invalid, match="This agent cannot"):
             refuse_typed_values(read(DASHBOARD[1], typed))
 

@@ -17,6 +17,8 @@ test("a chart takes up to 100 rows, labelled by their first columns", () => {
   const rows = (count: number) => Array.from({ length: count }, (_none, n) => [2000 + n, "1.50", "9007199254740993"]);
   const chart = chartOf({ columns, rows: rows(100) });
   assert.deepEqual([chart?.grid.rows[1], chart?.leftOut], [["2001", "1.50"], ["id"]]);
+  const regional = [column("region", false), ...columns.slice(0, 2)];
+  assert.deepEqual(chartOf({ columns: regional, rows: [["East", 2026, 5]] })?.grid.rows, [["East · 2026", 5]]);
   assert.equal(chartOf({ columns, rows: rows(101) }), undefined);
   assert.equal(chartOf({ columns: [column("name", false)], rows: [["7"]] }), undefined);
 });

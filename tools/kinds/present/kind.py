@@ -1,12 +1,14 @@
 """The `present` tool: checks a layout and its bindings. Whoever shows the thread draws it."""
 
 import asyncio
+import re
 from typing import Any
 
 import orjson
 from django.utils.translation import gettext as _
 
 from audit.findings import Finding, ToolReply
+from audit.queries import Query
 from tenants import configuration
 from tenants.actor import Actor
 from tenants.database import in_database
@@ -14,7 +16,7 @@ from tenants.errors import Invalid
 from tools.kinds.present import components as c
 from tools.kinds.present.data import Unreadable, grid_for, is_typed, value_for
 from tools.kinds.present.images import Settings, attached, hosts_of, is_listed
-from tools.kinds.present.layouts import Unfit, read_layout, refuse_typed_values
+from tools.kinds.present.layouts import Unfit, is_name, read_layout, refuse_typed_values
 from tools.kinds.present.schema import parameters
 from tools.models import Catalogue, Tool
 from tools.protocol import Call, Kind, Outcome, ToolFunction
@@ -84,8 +86,17 @@ def _bind_all(
         if isinstance(each, c.Fact | c.Tabular) and (found := _bind(index, each, findings)):
             if verified and is_typed(each, found):
                 raise Unfit(index, "source", "This agent cannot show values written in its SQL.")
+            if verified and isinstance(each, c.Tabular) and (alias := _statement_in(found)):
+                raise Unfit(index, "source", f"Name the column {alias!r} briefly, with no figure.")
             evidence[str(index)] = str(found.id)
     return evidence
+
+
+def _statement_in(finding: Finding) -> str | None:
+    """An alias becomes a heading, so it is held to the rule for labels."""
+    columns = finding.columns if isinstance(finding, Query) else []
+    aliases = (each.name for each in columns if each.name != each.caption)
+    return next((it for it in aliases if re.search(r"\d", it) or not is_name(it)), None)
 
 
 def _bind(index: int, component: c.Fact | c.Tabular, findings: list[Finding]) -> Finding | None:

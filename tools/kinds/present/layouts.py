@@ -13,6 +13,7 @@ MAX_LAYOUT_BYTES = 64 * 1024
 MAX_DEPTH = 8
 MAX_BOUND = 40
 MAX_PAYLOAD_BYTES = 2000
+NAME_WORDS = 6  # A verified agent's label is a name, and no sentence.
 _NEVER_SHOWN = {"type", "id", "parent", "source", "action", "name", "column", "row", "columns"}
 
 
@@ -60,6 +61,12 @@ def refuse_typed_values(components: list[c.Component]) -> None:
         for key, value in component.model_dump(exclude=_NEVER_SHOWN | {"src"}).items():
             if re.search(r"\d", str(value)):
                 raise Unfit(index, key, "This agent cannot type figures, even in a label.")
+            if not all(map(is_name, value if isinstance(value, list) else [value])):
+                raise Unfit(index, key, f"This agent cannot write more than {NAME_WORDS} words.")
+
+
+def is_name(label: object) -> bool:
+    return len(re.findall(r"[^\W_]+", str(label))) <= NAME_WORDS
 
 
 def _without_nulls(component: Any) -> Any:

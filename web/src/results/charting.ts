@@ -5,6 +5,7 @@ import type { Grid } from "../cards/data.ts";
 
 const MOST_ROWS = 100;
 const MOST_SERIES = 8;
+const PERIOD = /^(year|quarter|month|week|año|trimestre|mes|semana)$/i;
 
 const digitsOf = (text: string) => text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
 
@@ -26,7 +27,10 @@ export function chartOf({ columns, rows }: Pick<QueryResult, "columns" | "rows">
   // Among numbers alone, the first column names the rows, as a year does.
   const named = places.filter((place) => !columns[place]?.numeric);
   const isFirstLabel = columns[0]?.numeric && !named.length && rows.length > 1 && places.slice(1).some(isDrawable);
-  const labels = isFirstLabel ? [0] : named.slice(0, 3);
+  const periods = places.filter((place) => columns[place]?.numeric && PERIOD.test(columns[place]?.name ?? ""));
+  const hasOthers = places.some((place) => isDrawable(place) && !periods.includes(place));
+  const naming = places.filter((place) => named.includes(place) || (hasOthers && periods.includes(place)));
+  const labels = isFirstLabel && naming.length < 2 ? [0] : naming.slice(0, 3);
   const series = places.filter((place) => isDrawable(place) && !labels.includes(place)).slice(0, MOST_SERIES);
   if (!series.length) return undefined;
   const grid: Grid = {

@@ -28,15 +28,36 @@ export function withBadges(
         if (token.tag === "a") afterLink = token.nesting > 0 ? [] : undefined;
         continue;
       }
-      for (const piece of token.content.split(/(⟦\d+⟧)/).filter(Boolean)) {
-        const citation = /^⟦\d+⟧$/.test(piece) && citations.get(Number(piece.slice(1, -1)));
-        if (citation && citation.status !== "checked") underlineSentence(children);
-        if (citation) (afterLink ?? children).push(drawn(token, badge(citation)));
-        else children.push(like(token, { content: piece }));
+      for (const piece of token.content.split(/(⟦\d+⟧[.,;:!?)]?)/).filter(Boolean)) {
+        const [, number, punctuation = ""] = /^⟦(\d+)⟧(.?)$/.exec(piece) ?? [];
+        const citation = citations.get(Number(number));
+        if (!citation) {
+          children.push(like(token, { content: piece }));
+          continue;
+        }
+        if (citation.status !== "checked") underlineSentence(children);
+        const word = afterLink ? "" : takeLastWord(children);
+        const glued = (
+          <span class="glued">
+            {word}
+            {badge(citation)}
+            {punctuation}
+          </span>
+        );
+        (afterLink ?? children).push(drawn(token, glued));
       }
     }
     return like(line, { children });
   });
+}
+
+/** So that a badge never starts a line. A long word gives only its end. */
+function takeLastWord(tokens: Token[]): string {
+  const last = tokens.at(-1);
+  if (last?.type !== "text") return "";
+  const word = /\S{0,16} ?$/u.exec(last.content)?.[0] ?? "";
+  tokens[tokens.length - 1] = like(last, { content: last.content.slice(0, last.content.length - word.length) });
+  return word;
 }
 
 /** Goes back to the start of the sentence or of the line, or to the badge before. */
