@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import connection, transaction
+from django.utils import translation
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,11 +21,13 @@ class Lane:
         self._threads = ThreadPoolExecutor(threads, name)
 
     async def __call__(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        language = translation.get_language() or "en"  # Django hides it from other threads.
+
         def call() -> T:
             connection.close_if_unusable_or_obsolete()
+            translation.activate(language)
             return function(*args, **kwargs)
 
-        # The context carries the active language.
         context = contextvars.copy_context()
         return await asyncio.get_running_loop().run_in_executor(self._threads, context.run, call)
 
