@@ -69,7 +69,8 @@ function underlineSentence(tokens: Token[]): void {
     const { content } = token;
     if (token.type === "text") {
       const end = [...(content + later).matchAll(SENTENCE_START)].findLast(({ index }) => index < content.length);
-      const start = end ? end.index + end[0].length : 0;
+      const gap = tokens[at - 1]?.type === "drawn" ? content.length - content.trimStart().length : 0;
+      const start = end ? end.index + end[0].length : gap;
       const claim = drawn(token, <span class="unsupported">{content.slice(start)}</span>);
       tokens.splice(at, 1, like(token, { content: content.slice(0, start) }), claim);
       if (end) return;
