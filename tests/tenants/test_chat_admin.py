@@ -22,7 +22,13 @@ def test_an_operator_goes_from_a_model_to_a_default_agent_and_an_experience(orga
     assert "Choose the default agent" in olga.client.get("/admin/").text
     assert "There is no default agent" in olga.client.get(ASSISTANT).text
 
-    typed = {"slug": "helper", "model": small.id, "instructions": "Be\r\nbrief.", "_save": ""}
+    typed = {
+        "slug": "helper",
+        "model": small.id,
+        "answer_mode": "cited",
+        "instructions": "Be\r\nbrief.",
+        "_save": "",
+    }
     page = olga.client.post("/admin/chat/agent/add/", typed, follow=True).text
     agent = Agent.objects.of(organisation.id).get()
     assert agent.instructions == "Be\nbrief."
@@ -69,7 +75,7 @@ def test_a_workspaces_operator_configures_only_that_workspace(organisation, mode
     assert wanda.client.get("/admin/").status_code == 200
     assert wanda.client.get(ASSISTANT).status_code == 403
     assert wanda.client.get(f"/admin/chat/agent/{shared.id}/change/").status_code == 404
-    typed = {"slug": "local", "model": small.id}
+    typed = {"slug": "local", "model": small.id, "answer_mode": "cited"}
     for space, status in ((organisation.id, 200), (north, 302)):
         reply = wanda.client.post("/admin/chat/agent/add/", typed | {"space": space})
         assert reply.status_code == status
