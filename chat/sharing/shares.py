@@ -1,6 +1,6 @@
 """Sharing a read-only copy of a branch with colleagues."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from django.db import transaction
@@ -22,7 +22,7 @@ from chat.threads.services import own_thread
 from tenants import hooks
 from tenants.actor import Actor
 from tenants.api.bodies import Body, Shown
-from tenants.errors import Forbidden, Invalid
+from tenants.errors import Forbidden, Invalid, NotFound
 from tenants.models import Member, SpaceRole, Team
 from tenants.roles import Permission
 from tenants.rows import Rows
@@ -33,8 +33,8 @@ SUGGESTIONS = 10  # of each kind
 class NewShare(Body):
     thread_id: UUID
     message_id: UUID | None = Field(None, description="Where the copy ends. Left out, the latest.")
-    member_ids: list[UUID] = Field([], max_length=200)
-    team_ids: list[UUID] = Field([], max_length=200)
+    member_ids: list[str] = Field([], max_length=200, description="Ids or emails.")
+    team_ids: list[str] = Field([], max_length=200, description="Ids or slugs.")
 
 
 class ShareFilter(Body):
@@ -88,10 +88,13 @@ def share(actor: Actor, wanted: NewShare) -> Share:
     if not (last := wanted.message_id or thread.latest_message_id):
         raise Invalid(_("This thread has no messages yet."), code="EMPTY_THREAD")
     there = actor.acting_in(thread.space_id)
+    recipients: dict[str, Any] = {}
     for name, rows in (("member_ids", _members(there)), ("team_ids", _teams(there))):
-        ids = set(getattr(wanted, name))
-        if rows.filter(id__in=ids).count() < len(ids):
-            raise Invalid.field(name, _("One of these does not exist, or is not in this space."))
+        try:
+            recipients[name] = [str(rows.get_or_not_found(key).id) for key in getattr(wanted, name)]
+        except NotFound:
+            detail = _("One of these does not exist, or is not in this space.")
+            raise Invalid.field(name, detail) from None
     branch = leading_to(thread, last)
     require_finished(branch[-1])
     messages = [events.Message.model_validate(row) for row in branch]
@@ -100,9 +103,8 @@ def share(actor: Actor, wanted: NewShare) -> Share:
     copy = Share(tenant_id=actor.tenant_id, thread=thread, title=thread.title)
     copy.messages = [message.model_dump(mode="json") for message in messages]
     copy.save()
-    copy.members.set(_members(there).filter(id__in=wanted.member_ids))
-    copy.teams.set(_teams(there).filter(id__in=wanted.team_ids))
-    recipients = wanted.model_dump(mode="json", include={"member_ids", "team_ids"})
+    copy.members.set(recipients["member_ids"])
+    copy.teams.set(recipients["team_ids"])
     hooks.changed(hooks.Change(actor, "share.created", str(copy.id), after=recipients))
     return copy
 

@@ -28,7 +28,7 @@ def test_a_share_is_a_frozen_copy_of_one_branch_for_those_named(chat, organisati
     body = {"thread_id": run.thread_id, "message_id": run.message_id}
     for refused in ({}, {"member_ids": [str(guest.id)]}, {"team_ids": [str(ana.id)]}):
         ok(chat.api.post("chat/shares", json=body | refused), 400)
-    body |= {"member_ids": [str(ana.id)], "team_ids": colleagues("supp")}
+    body |= {"member_ids": [str(ana.id)], "team_ids": [*colleagues("supp"), "support"]}
     share = ok(chat.api.post("chat/shares", json=body), 201)
     url = f"chat/shares/{share['id']}"
     run.then("Later", parent_id=run.message_id).finish()
