@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { chartOf, survivesAsFloat } from "../src/results/charting.ts";
 
-const column = (name: string, numeric: boolean) => ({ name, numeric, type: "", from_data: true });
+const column = (name: string, numeric: boolean) => ({ name, numeric, type: "", from_data: true, caption: name });
 
 test("only numbers that a float keeps are drawn", () => {
   for (const kept of [0, -2.5, "1200.40", "0.00", "0.000000100", 1e300]) assert.ok(survivesAsFloat(kept), `${kept}`);
