@@ -61,3 +61,17 @@ def _spaced_otherwise(words: list[str], source: str) -> Iterator[tuple[int, int]
     if len(words) > 1:
         pattern = regex.compile(r"\s+".join(map(regex.escape, words)), cache_pattern=False)
         yield from (match.span() for match in pattern.finditer(source, overlapped=True))
+
+
+_GROUP_MARK = regex.compile(r"(?<=\d)[.,'\u00a0\u202f ](?=\d{3}(?!\d))")
+_FIGURE = regex.compile(r"(\d+)(?:[.,](\d+))?")
+
+
+def figures_in(text: str, *, generously: bool = False) -> set[tuple[str, str]]:
+    """Each number's whole and decimal digits, however they are grouped.
+
+    `generously` also reads "2019 300" as two numbers, and "1.250" as a decimal.
+    """
+    readings = [_GROUP_MARK.sub("", text), *([text] if generously else [])]
+    found = [pair for reading in readings for pair in _FIGURE.findall(reading)]
+    return {(whole.lstrip("0"), decimals.rstrip("0")) for whole, decimals in found}

@@ -16,7 +16,7 @@ import aiohttp
 from bench import chat_load, servers
 from koinon.embedded.services import processes
 
-LADDER = (10, 20, 25, 30, 40, 50, 60, 75, 100, 125, 150, 175, 200, 250)
+LADDER = (10, 20, 30, 40, 50, 60, 75, 100, 150, 200, 250, 300, 400)
 MOST_TTFT_MS, MOST_LAG_MS = 1000, 250
 IDLE_SECONDS = 5
 
@@ -33,7 +33,11 @@ def sound(result):
 def measure(server, figure, pick, repeats, **load):
     results = [server.load(**load) for _ in range(repeats)]
     values = [pick(result) for result in results]
-    report(server, figure, median(values), runs=values, sound=all(map(sound, results)))
+    beside = {
+        "p50_first_token": median(result["ttft_ms"]["p50"] for result in results),
+        "p95_lag": median(result["lag_ms"]["p95"] for result in results),
+    }
+    report(server, figure, median(values), runs=values, sound=all(map(sound, results)), **beside)
 
 
 def main_figures(server, repeats):
@@ -52,7 +56,7 @@ def main_figures(server, repeats):
 
 
 def capacity(server, start):
-    """The last rung before the first that fails two tries out of three."""
+    """The last rung before the first that fails two tries out of three; 0 if that is `start`."""
     passed, tried = 0, {}
 
     def holds(streams):
@@ -100,7 +104,7 @@ def main():
             pass
         with servers.koinon(work, model, users=LADDER[-1], builtin=True) as koinon:
             main_figures(koinon, args.repeats)
-            capacity(koinon, start=100)
+            capacity(koinon, start=200)
             report(koinon, "streaming again after, s", asyncio.run(seconds_to_recover(koinon)))
         if not args.open_webui:
             return
@@ -109,10 +113,10 @@ def main():
             pass
         with servers.open_webui(work, model, args.open_webui, logins=logins) as rival:
             main_figures(rival, args.repeats)
-            capacity(rival, start=20)
+            capacity(rival, start=40)
         with servers.open_webui(work, model, args.open_webui, workers=2, logins=logins) as rival:
             rival.load(streams=50, tokens=50)
-            capacity(rival, start=20)
+            capacity(rival, start=40)
 
 
 if __name__ == "__main__":

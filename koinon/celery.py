@@ -28,6 +28,7 @@ def _start(**_: object) -> None:
         engine().start()
         signals.worker_shutdown.connect(lambda **_: engine().stop(), weak=False)
         gc.freeze()
+        gc.set_threshold(20_000)
 
 
 @signals.worker_ready.connect

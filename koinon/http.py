@@ -8,8 +8,10 @@ from typing import IO, Any
 from django.core import signals
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
+from django.db import close_old_connections
 from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHttpResponse
 
+from tenants.database import check_connection
 from tenants.deferred import Deferred
 
 VIEW_THREADS = 16
@@ -48,6 +50,9 @@ class PooledHandler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
+        signals.request_started.disconnect(close_old_connections)
+        signals.request_finished.disconnect(close_old_connections)
+        signals.request_started.connect(check_connection)
         self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
 
     async def handle(self, scope: Any, receive: Any, send: Any) -> None:

@@ -4,6 +4,8 @@ import argparse
 import asyncio
 import gc
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import uvloop
@@ -68,10 +70,29 @@ class BoundedServer(Server):
         """Sending waits for a slow reader, so that its bytes do not pile up here."""
         # Autobahn would hold what we send to the limit that is meant for what we receive.
         protocol.maxMessagePayloadSize = 0
-        await super().handle_reply(protocol, message)
+        with _at_once(protocol.transport):
+            await super().handle_reply(protocol, message)
         protocol.maxMessagePayloadSize = MAX_FRAME_BYTES
         while _unsent_bytes(protocol.transport) > MAX_UNSENT_BYTES:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
+
+
+@contextmanager
+def _at_once(transport: Any) -> Iterator[None]:
+    """Twisted would first ask the loop whether the socket can be written, which costs more."""
+    if transport is None or not transport.connected or _unsent_bytes(transport):
+        yield
+        return
+    transport.startWriting = lambda: None
+    try:
+        yield
+    finally:
+        del transport.startWriting
+        if _unsent_bytes(transport) and not transport.disconnecting:
+            transport.doWrite()
+        # Twisted deals with what is left, a failure included.
+        if transport.connected and (transport.disconnecting or _unsent_bytes(transport)):
+            transport.startWriting()
 
 
 def _unsent_bytes(transport: Any) -> int:
@@ -97,6 +118,7 @@ def main() -> None:
     http_protocol.WebRequest = BoundedRequest  # Daphne has no setting for it.
     reverse("healthz")  # Loads every view now, so that the first request does not.
     gc.freeze()
+    gc.set_threshold(20_000)
     server: BoundedServer = BoundedServer(
         application,
         endpoints=[endpoint],

@@ -1,8 +1,9 @@
 """One HTTP request to a provider: its credentials, its time limit, and what went wrong."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -20,6 +21,10 @@ ANTHROPIC_VERSION = "2023-06-01"
 # The SDKs add keys and headers from the environment. Only these get through, so none of those do.
 PASSED_HEADERS = ("content-type", "accept")
 ANTHROPIC_HEADERS = (*PASSED_HEADERS, "anthropic-beta")
+
+
+# Gives an event to wait for, if more text would be of no use to the caller before then.
+PACE: ContextVar[Callable[[], asyncio.Event | None]] = ContextVar("pace", default=lambda: None)
 
 
 class Exchange:
@@ -87,6 +92,20 @@ class Exchange:
             if not self._deadline.expired():
                 self._deadline.reschedule(now + step + self.endpoint.timeout_seconds)
         return data
+
+    async def rest(self) -> None:
+        """Leaves the socket unread until its text is wanted, so that a read brings many tokens."""
+        assert self._response
+        connection = self._response.connection
+        transport = connection.transport if connection else None
+        if not (transport and transport.is_reading() and (wanted := PACE.get()())):
+            return
+        transport.pause_reading()
+        try:
+            await wanted.wait()
+        finally:
+            if not transport.is_closing():
+                transport.resume_reading()
 
     async def read_all(self) -> bytes:
         body = bytearray()

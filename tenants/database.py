@@ -2,6 +2,8 @@
 
 import asyncio
 import contextvars
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +14,17 @@ from django.utils import translation
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+TRUSTED_SECONDS = 0.5
+_thread = threading.local()
+
+
+def check_connection(**_: object) -> None:
+    """Before a thread's next piece of work. One that has just worked is not asked if it lives."""
+    now, checked_at = time.monotonic(), getattr(_thread, "checked_at", 0.0)
+    if connection.errors_occurred or now - checked_at > TRUSTED_SECONDS:
+        _thread.checked_at = now
+        connection.close_if_unusable_or_obsolete()
 
 
 class Lane:
@@ -24,7 +37,7 @@ class Lane:
         language = translation.get_language() or "en"  # Django hides it from other threads.
 
         def call() -> T:
-            connection.close_if_unusable_or_obsolete()
+            check_connection()
             translation.activate(language)
             return function(*args, **kwargs)
 

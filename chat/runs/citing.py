@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from audit.findings import Finding
-from audit.quotations import locate
+from audit.quotations import figures_in, locate
 from audit.references import Checked, Mark, MarkReader, Unsupported, check
 from chat.threads.parts import CitationPart, badge
 
@@ -30,6 +30,8 @@ _SEVERAL_WORDS = re.compile(r"\S\s+\S|[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{
 _NO_EMPHASIS = str.maketrans("", "", "*_`\\")
 # A digit or a minus just before a value would make another figure of it.
 _STARTS_FIGURE = re.compile(r"(?:\d[.,]?|(?<![\w⟧%])[-\u2212])[\u200b-\u200d\u2060]*\Z")
+_LIST_NUMBER = re.compile(r"^[\s>#*]*\d+[.)]\s")
+_SENTENCE_END = re.compile(r"[.!?]\s+(?=[^\W\da-z])|[。！？](?=.)")
 _NEXT_SENTENCE = re.compile(r"\n|[.!?]\s+\w")
 
 
@@ -105,9 +107,13 @@ class Citing:
             if checked.words[:1].isdigit() and _STARTS_FIGURE.search(before):
                 raise Unsupported
             return checked
-        # What the sentence itself puts in quotation marks must be in the source too.
-        source = checked.fact.text
-        for quoted in _quoted_in(html.unescape(self._prose).rstrip()):
+        # The sentence's figures, and what it puts in quotation marks, must be in the source too.
+        fact, prose = checked.fact, html.unescape(self._prose).rstrip()
+        source = fact.text
+        about = " ; ".join([source, str(fact.page), *(each.item_name for each in fact.sources)])
+        if figures_in(_last_sentence(prose)) - figures_in(about, generously=True):
+            raise Unsupported
+        for quoted in _quoted_in(prose):
             if not _SEVERAL_WORDS.search(words := quoted.strip(" .,;:")):
                 continue
             plain = words.translate(_NO_EMPHASIS)
@@ -116,6 +122,11 @@ class Citing:
                 raise Unsupported
             checked = Checked(checked.fact, checked.words or source[span[0] : span[1]])
         return checked
+
+
+def _last_sentence(prose: str) -> str:
+    line = _LIST_NUMBER.sub("", prose.rpartition("\n")[2])
+    return _SENTENCE_END.split(line)[-1].translate(_NO_EMPHASIS)
 
 
 def _quoted_in(prose: str) -> Iterator[str]:

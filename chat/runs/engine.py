@@ -22,6 +22,7 @@ from chat.threads.bus import background_loop
 from chat.threads.events import State
 from providers import gateway
 from providers.budgets.spending import settle_abandoned
+from providers.exchange import PACE
 from tenants.database import Lane, in_database
 from tenants.errors import KoinonError
 
@@ -91,6 +92,7 @@ class Engine:
 
     async def _carry(self, attempt: Attempt) -> None:
         translation.activate(attempt.run.language)
+        PACE.set(self._writer.pace)
         seconds = settings.KOINON_RUN_SECONDS - attempt.run.time_spent.total_seconds()
         failure: KoinonError | None = None
         try:

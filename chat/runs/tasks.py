@@ -2,12 +2,15 @@
 
 import logging
 import threading
+import time
 from functools import cache
 
 from celery import shared_task
 from kombu.exceptions import OperationalError
 
 logger = logging.getLogger(__name__)
+
+APART_SECONDS = 0.1  # In a burst, one task and one claim serve several questions.
 
 
 @shared_task
@@ -33,6 +36,7 @@ def _wanted() -> threading.Event:
                 claim_runs.apply_async(queue="generation", retry=False)
             except OperationalError as error:
                 logger.warning("Redis is away, so workers are polling: %s", error)
+            time.sleep(APART_SECONDS)
 
     threading.Thread(target=send, name="waker", daemon=True).start()
     return wanted

@@ -17,7 +17,9 @@ from tenants.database import Lane
 logger = logging.getLogger(__name__)
 
 # Under load, a longer tick trades a little lag for much less CPU per token.
-TICK_SECONDS, TICK_SECONDS_PER_RUN, LONGEST_TICK_SECONDS = 0.03, 0.0012, 0.15
+SHORTEST_TICK_SECONDS, TICK_SECONDS_PER_RUN, LONGEST_TICK_SECONDS = 0.03, 0.003, 0.15
+# From this many runs on, models' sockets are read once a tick rather than once a token.
+PACED_RUNS = 16
 
 
 def _take(attempt: Attempt) -> list[str]:
@@ -41,6 +43,10 @@ class Writer:
         self._lane = Lane("writer", threads=1)
         self._hurried: set[Attempt] = set()
         self._woken = asyncio.Event()
+        self._reading = asyncio.Event()
+
+    def pace(self) -> asyncio.Event | None:
+        return self._reading if len(self._attempts) >= PACED_RUNS else None
 
     def hurry(self, attempt: Attempt) -> None:
         self._hurried.add(attempt)
@@ -61,11 +67,19 @@ class Writer:
             self._woken.clear()
             attempts, self._hurried = self._hurried, set()
             if clock() + 0.002 >= due:
-                attempts = set(self._attempts)
-                tick = TICK_SECONDS + TICK_SECONDS_PER_RUN * len(attempts)
+                tick = max(SHORTEST_TICK_SECONDS, TICK_SECONDS_PER_RUN * len(self._attempts))
                 due = clock() + min(tick, LONGEST_TICK_SECONDS)
+                await self._let_read()
+                attempts = set(self._attempts)
             if ready := [a for a in attempts if a.output and a.fence and not a.storing]:
                 await self._flush(ready)
+
+    async def _let_read(self) -> None:
+        self._reading.set()
+        self._reading = asyncio.Event()
+        # A turn of the loop each to resume the sockets, to poll them, and to parse what came.
+        for _turn in range(4):
+            await asyncio.sleep(0)
 
     async def _flush(self, attempts: list[Attempt]) -> None:
         storing = asyncio.get_running_loop().create_future()

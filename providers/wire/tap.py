@@ -19,6 +19,7 @@ from providers.wire.answer import Answer, Writer
 Json = dict[str, Any]
 MoreText = tuple[Hashable, str]
 
+SMALL_READ_BYTES = 16 * 1024
 # What may begin a think tag, or belong to a special token that pydantic-ai has escaped.
 find_markup = re.compile("[<\\[\\]◁\u200b-\u200d\u2060\ufeff]").search
 
@@ -63,10 +64,13 @@ class Tap:
         self, channel: Hashable, write: Writer | None
     ) -> tuple[bytes, MoreText | None] | None:
         """Writes plain text on the open channel, and returns the first event that is not that."""
-        blocks = self._blocks
+        blocks, keeping_up = self._blocks, False
         while blocks or not self._ended:
             if not blocks:
-                self._split(await self._exchange.read())
+                if keeping_up:
+                    await self._exchange.rest()
+                self._split(data := await self._exchange.read())
+                keeping_up = write is not None and len(data) < SMALL_READ_BYTES
                 continue
             block = blocks.popleft()
             head, _, payload = block.partition(b"data:")

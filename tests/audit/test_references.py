@@ -209,3 +209,21 @@ def test_a_value_cannot_be_made_part_of_another_figure(prose, stands):
     citing = Citing([query], lambda checked: live.append(checked) or 1, str)
     shown = "".join(map(citing.feed, prose.replace("@", reference(query, "1:total"))))
     assert (all(live), "459" in shown) == (stands, stands)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_checked"),
+    [
+        ("It costs 1250.5 euros within 14 days", True),
+        ("In 2020 it was less. It is now 1.250,50", True),
+        ("3. Refunds take **14** days, says page 1.", True),
+        ("Refunds take 30 days.", False),
+        ("Refunds take 1**4**0 days", False),
+        ("It costs 125,050 euros", False),
+    ],
+)
+def test_a_figure_beside_a_mark_must_be_in_its_passage(sentence, is_checked):
+    found, live = passages("Refunds of up to 1,250.50 euros take 14 days."), []
+    citing = Citing([found], lambda checked: live.append(checked) or 1, str)
+    citing.feed(f"{sentence} {reference(found, 1)}")
+    assert bool(live[0]) == is_checked

@@ -95,7 +95,7 @@ class Delimited:
             yield number, row
 
     def grid(self) -> Grid:
-        customs = {",": POINT_IS_DECIMAL, ";": {}}.get(self.separator, {".": "point"})
+        customs = POINT_IS_DECIMAL if self.separator == "," else {}
         shown = {"\t": "tab", NO_SEPARATOR: "none"}.get(self.separator, self.separator)
         steps = [Step(code="SEPARATOR", values={"text": shown})]
         if self.style != "standard":

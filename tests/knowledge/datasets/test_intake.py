@@ -100,6 +100,7 @@ def test_a_messy_workbook(read):
             "2026-06-05",
         ),
         ("d;n\n1.234;a\n12.500;b", "DECIMAL_MARK", {"decimal_mark": "comma"}, 12500),
+        ("d\tn\n1.234\ta\n12.500\tb", "DECIMAL_MARK", {"decimal_mark": "comma"}, 12500),
         ("d;n\n955;2,6\n1,360;2", "DECIMAL_MARK", {"decimal_mark": "point"}, 1360),
         ("date,n\n46023,a\n46024,b", "DAY_COUNTS", {"type": "date"}, "2026-01-02"),
         ("d,n\na,1\nb,2\nTotal,9", "TOTALS", None, "b"),
