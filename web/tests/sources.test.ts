@@ -50,9 +50,11 @@ function shown(text: string): string {
   return withBadges(parser.parse(text, {}), citationsOf(cited(text)), badge)
     .flatMap((token) => token.children ?? token)
     .map(({ type, content, meta }) => {
-      const view = meta?.view as string | VNode<{ children: string }>;
+      const view = meta?.view as VNode<{ children: string | string[] }>;
       if (type !== "drawn") return type === "link_close" ? "|" : content;
-      return typeof view === "string" ? view : `{${view.props.children}}`;
+      const { children } = view.props;
+      // A badge comes in one piece with the word before it and the punctuation after.
+      return Array.isArray(children) ? children.join("") : `{${children}}`;
     })
     .join("")
     .replaceAll("}{", "")
