@@ -4,6 +4,7 @@ import pytest
 from django.utils import translation
 from playwright.sync_api import expect
 
+from knowledge.models import Revision
 from tests.chat.test_sources import REFUNDS, SEARCH, citing
 from tests.fixtures.model import calls, says
 
@@ -55,3 +56,15 @@ def test_every_outcome_is_explained(language, chat, library, organisation, model
 
     changed = said("%(name)s was replaced while this answer was being made. Ask again.")
     fails(changed % {"name": "refunds.md"}, SEARCH, replacing)
+
+    library.settled(item)
+    Revision.objects.of(organisation.id).update(sha256="")
+    unproved = "The origin of a source is not on record, so the answer cannot be proved."
+    fails(said(unproved), citing('[REF "14 days"]'))
+
+    def revoking(body):
+        organisation.apply({"collections": [{"slug": "handbook", "teams": []}]})
+        return citing('[REF "14 days"]')(body)
+
+    browser.expects_errors("404")
+    fails(said("You no longer have access to a source that this answer had read."), revoking)
