@@ -50,9 +50,9 @@ class PooledHandler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
+        # `check_connection` takes their place.
         signals.request_started.disconnect(close_old_connections)
         signals.request_finished.disconnect(close_old_connections)
-        signals.request_started.connect(check_connection)
         self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
 
     async def handle(self, scope: Any, receive: Any, send: Any) -> None:
@@ -75,6 +75,7 @@ class PooledHandler(ASGIHandler):
             self.threads.submit(response.close)
 
     def _respond(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:
+        check_connection()
         signals.request_started.send(sender=type(self), scope=scope)
         request, refusal = self.create_request(scope, body)
         response = refusal or self.get_response(request)  # type: ignore[arg-type]

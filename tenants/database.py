@@ -19,7 +19,7 @@ TRUSTED_SECONDS = 0.5
 _thread = threading.local()
 
 
-def check_connection(**_: object) -> None:
+def check_connection() -> None:
     """Before a thread's next piece of work. One that has just worked is not asked if it lives."""
     now, checked_at = time.monotonic(), getattr(_thread, "checked_at", 0.0)
     if connection.errors_occurred or now - checked_at > TRUSTED_SECONDS:

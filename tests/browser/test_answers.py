@@ -58,7 +58,7 @@ def test_rich_answers_are_drawn_safely_and_copied_exactly(page, model, stack):
     eventually(lambda: page.clipboard() == RICH)
     page.evaluate("Object.defineProperty(window, 'isSecureContext', {value: false})")  # Plain HTTP
     page.button("Copy as formatted text").click()
-    assert "Item\tPrice\nTea\t3" in page.clipboard()
+    eventually(lambda: "Item\tPrice\nTea\t3" in page.clipboard())
     assert "<td>Tea</td>" in page.clipboard("text/html")
 
     expect(reply).not_to_contain_text("Let me think.")

@@ -7,6 +7,7 @@ from audit import proofs
 from tests.chat.test_sources import REFUNDS, SEARCH, citing
 from tests.fixtures.chat import ok
 from tests.fixtures.model import calls, fails, says
+from tests.fixtures.waiting import eventually
 
 SQL = "select  city, total -- <b>\r\n\tFROM sales "
 SPANISH = {
@@ -80,7 +81,8 @@ def test_a_reply_is_audited(language, chat, library, organisation, model, browse
     page.button(said("Copy code"), query).click()
     page.button(said("Show rows (2)")).click()
     expect(query.get_by_role("cell")).to_have_text(["Lima", "5", "Quito", "7"])
-    assert page.clipboard() == SQL and page.violations() == []
+    eventually(lambda: page.clipboard() == SQL)
+    assert page.violations() == []
     page.keyboard.press("Escape")
     expect(buttons.last).to_be_focused()
     assert len(model.requests) == 5 and later.state == "running"

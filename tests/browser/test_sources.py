@@ -96,7 +96,7 @@ def test_an_upload_becomes_a_checked_citation(chat, organisation, model, browser
 
     page.button("Copy as Markdown").click()
     thread = page.url.rpartition("/")[2]
-    for copy in (page.clipboard(), chat.api.get(f"chat/threads/{thread}/export.md").text):
+    for copy in (eventually(page.clipboard), chat.api.get(f"chat/threads/{thread}/export.md").text):
         assert "**25 days** [1]. Unused days are *paid out* [Unsupported]." in copy
         assert "- [1] leave.md: “25 days of paid leave”" in copy
     pdf = pypdfium2.PdfDocument(chat.api.get(f"chat/threads/{thread}/export.pdf").content)

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.fixtures.model import fails, says
+from tests.fixtures.waiting import eventually
 
 
 def test_edits_and_regenerations_are_branches(page, model):
@@ -93,7 +94,7 @@ def test_a_branch_is_shared_revoked_and_exported(page, organisation, model, brow
     page.button("Share").click()
     page.button("Copy link").click()
     expect(page.button("Copied")).to_be_visible()
-    link = page.clipboard()
+    link = eventually(page.clipboard)
 
     reader = browser.open(colleague)
     reader.choose("Options", "Shared with me")

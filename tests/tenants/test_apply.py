@@ -27,33 +27,33 @@ def test_the_documented_file_applies_and_a_second_run_changes_nothing(
     manual = (settings.ROOT / "docs/configuration.md").read_text()
     example = re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1].replace("acme", slug)
     file.write_text(example.replace("\n", "\r\n"), encoding="utf-16")
-    monkeypatch.setenv("ANA_PASSWORD", "first: #password")
+    monkeypatch.setenv("ADMIN_PASSWORD", "first: #password")
     monkeypatch.setenv("LAB_KEY", "sk-secret")
-    ana = f"ana@{slug}.example"
+    admin = f"admin@{slug}.example"
 
     def state():
         tenant = Tenant.objects.get(slug=slug)
         log = list(Entry.objects.of(tenant.id).values_list("payload", flat=True))
-        return tenant.stamp, User.objects.get(email=ana).password, log
+        return tenant.stamp, User.objects.get(email=admin).password, log
 
     assert "experience.created Help desk" in run("apply", file)
     first = state()
     assert run("apply", file) == "Nothing to change.\n"
     assert state() == first and not re.search("sk-secret|#password|argon", str(first[2]))
-    signed_in = Client().post("/accounts/login/", {"login": ana, "password": "first: #password"})
+    signed_in = Client().post("/accounts/login/", {"login": admin, "password": "first: #password"})
     assert signed_in.url == "/"
 
-    tokens = run("token", ana, ana.upper(), "--tenant", slug).split()
+    tokens = run("token", admin, admin.upper(), "--tenant", slug).split()
     assert len(set(tokens)) == 2 and for_token(tokens[1]).tenant_slug == slug
     with pytest.raises(CommandError, match=r"nobody@example\.com"):
-        run("token", ana, "nobody@example.com", "--tenant", slug)
+        run("token", admin, "nobody@example.com", "--tenant", slug)
     assert (
         Client().get(run("invite", "--tenant", slug, "--team", "support").strip()).status_code
         == 200
     )
     monkeypatch.setattr("sys.stdin", io.StringIO("a second password\n"))
-    run("password", ana)
-    assert User.objects.get(email=ana).check_password("a second password")
+    run("password", admin)
+    assert User.objects.get(email=admin).check_password("a second password")
     assert "intact" in run("log", "--tenant", slug)
 
 
