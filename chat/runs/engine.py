@@ -23,6 +23,7 @@ from chat.threads.events import State
 from providers import gateway
 from providers.budgets.spending import settle_abandoned
 from providers.exchange import PACE
+from tenants import outbound
 from tenants.database import Lane, in_database
 from tenants.errors import KoinonError
 
@@ -145,6 +146,7 @@ class Engine:
             attempt.interrupt()
         await asyncio.gather(*(a.task for a in attempts if a.task), return_exceptions=True)
         await asyncio.gather(*(attempt.release(State.QUEUED) for attempt in attempts))
+        await outbound.close()
 
 
 async def _check(attempt: Attempt) -> None:
